@@ -1,0 +1,140 @@
+//! The CustomResourceDefinitions, generated from the types.
+
+use crate::{config, plugin, policy, status};
+use schemars::{JsonSchema, json_schema};
+use serde_json::{Value, json};
+
+/// In a schema: an object whose fields are checked elsewhere.
+pub struct AnyObject;
+
+impl JsonSchema for AnyObject {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "AnyObject".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        json_schema!({"type": "object", "x-kubernetes-preserve-unknown-fields": true})
+    }
+}
+
+pub fn all() -> [Value; 3] {
+    [deployment_config(), rollout_policy(), rollout_plugin()]
+}
+
+pub fn deployment_config() -> Value {
+    let mut spec = schema::<config::Spec>();
+    spec["required"] = json!(["template"]);
+    // Clients read these from the stored object: `oc` the triggers and type, autoscalers the replicas.
+    let fields = &mut spec["properties"];
+    fields["replicas"]["default"] = json!(0);
+    fields["revisionHistoryLimit"]["default"] = json!(config::DEFAULT_HISTORY_LIMIT);
+    fields["triggers"]["default"] = json!([{"type": "ConfigChange"}]);
+    fields["strategy"]["default"] = json!({});
+    fields["strategy"]["properties"]["type"]["default"] = json!("Rolling");
+    fields["strategy"]["properties"]["activeDeadlineSeconds"]["default"] = json!(config::DEFAULT_DEADLINE_SECONDS);
+    let mut status = schema::<status::Status>();
+    status["properties"]["latestVersion"]["x-kubernetes-validations"] =
+        json!([{"rule": "self >= oldSelf", "message": "may not decrease"}]);
+    let names = json!({"kind": config::KIND, "plural": config::PLURAL, "shortNames": ["dc"], "categories": ["all"]});
+    let version = json!({
+        "name": "v1",
+        "subresources": {"status": {}, "scale": {
+            "specReplicasPath": ".spec.replicas",
+            "statusReplicasPath": ".status.replicas",
+            "labelSelectorPath": ".status.selector",
+        }},
+        "additionalPrinterColumns": [
+            column("Revision", "integer", ".status.latestVersion"),
+            column("Desired", "integer", ".spec.replicas"),
+            column("Current", "integer", ".status.updatedReplicas"),
+            column("Available", "integer", ".status.availableReplicas"),
+            column("Triggered by", "string", ".status.details.message"),
+            column("Age", "date", ".metadata.creationTimestamp"),
+        ],
+    });
+    definition(config::GROUP, names, version, json!({"spec": spec, "status": status}))
+}
+
+pub fn rollout_policy() -> Value {
+    let mut spec = schema::<policy::Spec>();
+    spec["default"] = json!({});
+    let version = json!({
+        "name": policy::VERSION,
+        "additionalPrinterColumns": [
+            column("Strategy", "string", ".spec.strategy.plugin"),
+            column("Age", "date", ".metadata.creationTimestamp"),
+        ],
+    });
+    definition(policy::GROUP, json!({"kind": policy::KIND, "plural": policy::PLURAL}), version, json!({"spec": spec}))
+}
+
+pub fn rollout_plugin() -> Value {
+    let version = json!({
+        "name": policy::VERSION,
+        "subresources": {"status": {}},
+        "additionalPrinterColumns": [
+            column("Ready", "string", ".status.conditions[?(@.type==\"Ready\")].status"),
+            column("Reason", "string", ".status.conditions[?(@.type==\"Ready\")].reason"),
+            column("Interfaces", "string", ".status.interfaces"),
+            column("Age", "date", ".metadata.creationTimestamp"),
+        ],
+    });
+    let fields = json!({"spec": schema::<plugin::Spec>(), "status": schema::<plugin::Status>()});
+    definition(policy::GROUP, json!({"kind": plugin::KIND, "plural": plugin::PLURAL}), version, fields)
+}
+
+fn column(name: &str, r#type: &str, path: &str) -> Value {
+    json!({"name": name, "type": r#type, "jsonPath": path})
+}
+
+fn definition(group: &str, names: Value, mut version: Value, fields: Value) -> Value {
+    version["served"] = json!(true);
+    version["storage"] = json!(true);
+    version["schema"] = json!({"openAPIV3Schema": {
+        "type": "object",
+        "description": fields["spec"]["description"],
+        "required": ["spec"],
+        "properties": fields,
+    }});
+    json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": format!("{}.{group}", names["plural"].as_str().unwrap_or_default())},
+        "spec": {"group": group, "scope": "Namespaced", "names": names, "versions": [version]},
+    })
+}
+
+fn schema<T: JsonSchema>() -> Value {
+    let settings = schemars::generate::SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
+    let mut schema = settings.into_generator().into_root_schema_for::<T>().to_value();
+    make_structural(&mut schema);
+    schema
+}
+
+/// Kubernetes wants one type for each field, and drops nulls by itself. Defaults are stored only where chosen.
+fn make_structural(schema: &mut Value) {
+    let Some(fields) = schema.as_object_mut() else { return };
+    if let Some(Value::Array(choices)) = fields.remove("anyOf")
+        && let Some(Value::Object(chosen)) = choices.into_iter().next()
+    {
+        chosen.into_iter().for_each(|(key, value)| drop(fields.entry(key).or_insert(value)));
+    }
+    for noise in ["$schema", "title", "default"] {
+        fields.remove(noise);
+    }
+    if let Some(Value::Array(types)) = fields.get("type") {
+        fields.insert("type".into(), types.first().cloned().unwrap_or_default());
+    }
+    if let Some(Value::String(format)) = fields.get_mut("format") {
+        *format = format.trim_start_matches('u').into();
+    }
+    if let Some(Value::String(description)) = fields.get_mut("description") {
+        *description = description.replace('\n', " ");
+    }
+    if let Some(Value::Object(properties)) = fields.get_mut("properties") {
+        properties.values_mut().for_each(make_structural);
+    }
+    for child in ["items", "additionalProperties"] {
+        fields.get_mut(child).into_iter().for_each(make_structural);
+    }
+}

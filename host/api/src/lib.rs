@@ -1,0 +1,25 @@
+//! Resource types, defaults, validation and CRDs. Internal to Rollcage, with no stable API.
+
+pub mod budget;
+pub mod config;
+pub mod contract;
+pub mod crd;
+pub mod keys;
+pub mod names;
+pub mod plugin;
+pub mod policy;
+pub mod state;
+pub mod status;
+pub mod template;
+pub mod text;
+pub mod time;
+mod validate;
+
+pub use validate::{Invalid, parse};
+
+/// Labels, annotations and selectors.
+pub type Map = std::collections::BTreeMap<String, String>;
+
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,0 +1,131 @@
+//! `RolloutPolicy`: which plugins decide a config's rollouts.
+
+use crate::budget::Allowance;
+use crate::config::ExecNewPod;
+use crate::is_default;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use std::collections::BTreeMap;
+
+pub const GROUP: &str = "rollcage.dev";
+pub const VERSION: &str = "v1alpha1";
+pub const API_VERSION: &str = "rollcage.dev/v1alpha1";
+pub const KIND: &str = "RolloutPolicy";
+pub const PLURAL: &str = "rolloutpolicies";
+
+/// The hook that runs when a rollout fails.
+pub const ON_FAILURE: &str = "onFailure";
+/// The most gates, and the most acceptance checks, in a policy.
+pub const MAX_CHECKS: usize = 8;
+/// A policy's spec as JSON. Each rollout keeps a copy in an annotation.
+pub const MAX_BYTES: usize = 32 * 1024;
+
+/// How configs that name this policy in their rollcage.dev/policy annotation are rolled out.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Spec {
+    /// The default is rolling or recreate, by the config's strategy type.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub strategy: Option<PluginUse>,
+    /// Replaces the config's budget, Recreate's too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub budget: Option<Allowance>,
+    /// Checks that must accept, in order, before a rollout starts.
+    #[serde(skip_serializing_if = "is_default")]
+    pub gates: Vec<Check>,
+    /// Checks of the new revision. Those that the strategy does not ask for run at the end.
+    #[serde(skip_serializing_if = "is_default")]
+    pub acceptance: Vec<Check>,
+    /// Decides what follows a hook's failure. The default is hook-policy.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hook_policy: Option<PluginUse>,
+    /// Hooks by name. onFailure runs after a failure; pre, mid and post serve where the config has none.
+    #[serde(skip_serializing_if = "is_default")]
+    pub hooks: BTreeMap<String, Hook>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub traffic: Option<Traffic>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PluginUse {
+    /// A built-in, or a RolloutPlugin in the policy's namespace or the host's.
+    pub plugin: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "crate::crd::AnyObject")]
+    pub params: Option<Value>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Check {
+    /// The default is the plugin's name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// A built-in, or a RolloutPlugin in the policy's namespace or the host's.
+    pub plugin: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "crate::crd::AnyObject")]
+    pub params: Option<Value>,
+    /// With Observe, the verdict is recorded and not enforced. The default is Enforce.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub mode: Mode,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Mode {
+    #[default]
+    Enforce,
+    Observe,
+}
+
+/// Give exactly one of execNewPod and job.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Hook {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exec_new_pod: Option<ExecNewPod>,
+    /// A Job's spec. A container with no image gets that of the new revision's container of the same name, or else
+    /// of its first. The Job makes no retries of its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "crate::crd::AnyObject")]
+    pub job: Option<Value>,
+    /// Abort, Retry or Ignore. The default is Abort.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure_policy: Option<String>,
+    /// The longest that one attempt may take. The default is what is left of the rollout's deadline.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1))]
+    pub timeout_seconds: Option<u32>,
+}
+
+/// The objects through which traffic is split. ${name} stands for the config's name. Each must be annotated
+/// rollcage.dev/managed-by with that name.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Traffic {
+    /// The Service that users reach. With no httpRoute, traffic moves by switching its selector.
+    pub stable_service: String,
+    /// A Service that selects the new revision during a rollout.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub new_service: Option<String>,
+    /// An HTTPRoute that has both Services as backends.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub http_route: Option<String>,
+}
+
+impl Check {
+    pub fn name(&self) -> &str {
+        self.name.as_deref().unwrap_or(&self.plugin)
+    }
+}
+
+impl Traffic {
+    pub fn for_config(&self, config: &str) -> Traffic {
+        let fill = |name: &String| name.replace("${name}", config);
+        Traffic {
+            stable_service: fill(&self.stable_service),
+            new_service: self.new_service.as_ref().map(fill),
+            http_route: self.http_route.as_ref().map(fill),
+        }
+    }
+}

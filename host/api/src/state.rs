@@ -1,0 +1,349 @@
+//! A rollout's saved state: the `rollcage.dev/state` annotation of its revision.
+//!
+//! This is a stored format: add only fields that have defaults. Tenants can edit it, so nothing in it grants a right.
+
+use crate::budget::Allowance;
+use crate::contract::{Bytes, HookFault, Measurement, MetricsRequest, Next, Outcome};
+use crate::plugin::PluginRef;
+use crate::policy::{Hook, Mode, Traffic};
+use crate::time::{Millis, Time};
+use crate::{Invalid, is_default};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+pub const FORMAT: u32 = 1;
+/// Kubernetes allows 256 KiB for all annotations, the encoded config among them.
+pub const MAX_BYTES: usize = 160 * 1024;
+
+macro_rules! stored {
+    ($($(#[$doc:meta])* pub struct $name:ident { $($(#[$field_doc:meta])* pub $field:ident: $type:ty,)* })*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+        #[serde(rename_all = "camelCase", default)]
+        pub struct $name { $($(#[$field_doc])* #[serde(skip_serializing_if = "is_default")] pub $field: $type,)* }
+    )*};
+}
+
+stored! {
+    pub struct State {
+        pub format: u32,
+        pub config_uid: String,
+        pub revision_uid: String,
+        /// 1, and one more for each retry.
+        pub run: u32,
+        pub stage: Stage,
+        /// None until every name has resolved, and for deployer pods.
+        pub plan: Option<Arc<Plan>>,
+        /// The desired size that the sides were last sized for.
+        pub desired: u32,
+        /// Where the sides are heading.
+        pub target: Sizes,
+        /// The host scaled `target` while the rollout was held.
+        pub rescaled: bool,
+        /// Resizes of other revisions that follow this save. They are made again after a crash.
+        pub resizes: Vec<Resize>,
+        /// The new side's share of traffic. None while traffic follows the pod count.
+        pub weight: Option<u8>,
+        pub promoted: bool,
+        pub clocks: Clocks,
+        pub strategy: Memory,
+        /// The strategy's latest decision, less its sizes, which are `target`.
+        pub intent: Option<Intent>,
+        pub hook_policy: Bytes,
+        /// The strategy's hook, acceptance and approval requests.
+        pub requests: Vec<Request>,
+        /// The gates or checks in progress, by name.
+        pub checks: BTreeMap<String, CheckRun>,
+        /// The gates (while at that stage) or checks that have accepted.
+        pub passed: BTreeSet<String>,
+        pub hook: Option<HookRun>,
+        /// The deployer pod's UID.
+        pub deployer: Option<String>,
+        pub hold: Option<Hold>,
+        pub failure: Option<Failure>,
+        /// What the rollout waits for now, for people.
+        pub waiting: String,
+        /// The latest decisions, oldest first.
+        pub history: Vec<Entry>,
+        /// The ends of the latest hook and deployer logs, oldest first.
+        pub logs: Vec<LogTail>,
+    }
+
+    /// The policy and plugins, as frozen when the run began. The config is frozen in its own annotation.
+    pub struct Plan {
+        /// `<namespace>/<name>`.
+        pub policy: Option<String>,
+        pub strategy: Option<Use>,
+        pub hook_policy: Option<Use>,
+        /// None means the config's.
+        pub budget: Option<Allowance>,
+        pub gates: Vec<Check>,
+        /// If empty, `available` runs at the end.
+        pub checks: Vec<Check>,
+        pub hooks: BTreeMap<String, Hook>,
+        /// With the config's name filled in.
+        pub traffic: Option<Traffic>,
+    }
+
+    #[derive(Copy)]
+    pub struct Sizes {
+        pub new: u32,
+        pub old: u32,
+    }
+
+    pub struct Resize {
+        pub revision: String,
+        pub from: u32,
+        pub to: u32,
+    }
+
+    /// What the host keeps for one use of a plugin.
+    pub struct Memory {
+        pub since: Time,
+        pub state: Bytes,
+        /// A hash of the snapshot that the plugin last answered. It is not called again for the same one until `wake`.
+        pub answered: u64,
+        pub wake: Option<Time>,
+        pub reason: String,
+        pub query: Option<Query>,
+    }
+
+    pub struct CheckRun {
+        /// The acceptance request that it serves, or empty for the host's own.
+        pub request: String,
+        pub memory: Memory,
+        /// It has a verdict, and waits for the request's other checks.
+        pub done: bool,
+        /// Why an observed check would have rejected.
+        pub waived: Option<String>,
+    }
+
+    pub struct HookRun {
+        pub name: String,
+        /// The strategy's request, if the host is not running it by itself.
+        pub request: Option<String>,
+        pub env: Vec<(String, String)>,
+        /// How often this hook has been run before in this run.
+        pub repeat: u32,
+        pub attempt: u32,
+        /// When this attempt starts, or started.
+        pub start: Time,
+        /// Saved before the pod or Job is released.
+        pub uid: Option<String>,
+        /// How this attempt failed, until the hook policy has ruled.
+        pub fault: Option<(HookFault, String)>,
+    }
+
+    pub struct Clocks {
+        pub started: Time,
+        pub stage_started: Time,
+        /// Counts toward `activeDeadlineSeconds`.
+        pub active: Stopwatch,
+        /// Counts toward `timeoutSeconds`, from the last progress.
+        pub stalled: Stopwatch,
+        pub marks: Marks,
+    }
+
+    #[derive(Copy)]
+    pub struct Stopwatch {
+        pub spent: Millis,
+        pub running_since: Option<Time>,
+    }
+
+    /// The best that a rollout, or a restore, has reached.
+    #[derive(Copy)]
+    pub struct Marks {
+        pub desired: u32,
+        pub rising_size: u32,
+        pub rising_available: u32,
+        pub falling_size: u32,
+        pub falling_live: u32,
+    }
+
+    pub struct Entry {
+        pub at: Time,
+        /// The plugin that decided, or empty for the host.
+        pub plugin: String,
+        /// Such as `new 2, old 8, wait`.
+        pub decision: String,
+        pub reason: String,
+    }
+
+    pub struct LogTail {
+        /// The pod's or Job's name.
+        pub task: String,
+        /// The hook's name, or `deploy`.
+        pub hook: String,
+        pub text: String,
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Stage {
+    /// Finding the policy and plugins, and validating their parameters.
+    #[default]
+    Resolve,
+    Gates,
+    Pre,
+    Strategy,
+    /// Waiting until the new side is fully available and the old is at zero.
+    Settle,
+    Checks,
+    Post,
+    /// A deployer pod drives the rollout.
+    Deployer,
+    /// Removing the traffic pins of a rollout that is about to be complete.
+    Release,
+    /// Stopping the hook or deployer of a rollout that has failed.
+    Stop,
+    Restore,
+    OnFailure,
+    /// Growing the stable side of an exclusive rollout, once `onFailure` has run.
+    Regrow,
+    Done,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Use {
+    pub plugin: PluginRef,
+    /// JSON.
+    pub params: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Check {
+    pub name: String,
+    pub uses: Use,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub mode: Mode,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Intent {
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub remove_first: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub weight: Option<u8>,
+    pub next: Next,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Query {
+    pub request: MetricsRequest,
+    pub started: Time,
+    pub result: Option<(Time, Vec<Measurement>)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    pub id: String,
+    pub kind: RequestKind,
+    pub started: Time,
+    pub finished: Option<Time>,
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum RequestKind {
+    Hook(String),
+    Acceptance,
+    Approval,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hold {
+    pub reason: HoldReason,
+    pub message: String,
+    pub since: Time,
+}
+
+/// Reasons of the `Held` condition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum HoldReason {
+    Paused,
+    ImageMissing,
+    PolicyUnavailable,
+    PluginUnavailable,
+    TrafficUnavailable,
+    DeployerUnavailable,
+    Gate,
+    AwaitingApproval,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Failure {
+    pub reason: FailureReason,
+    pub message: String,
+    /// The stage at which it failed.
+    pub stage: Stage,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub restore_stalled: bool,
+}
+
+/// Reasons of the `Failed` condition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+pub enum FailureReason {
+    Cancelled,
+    Superseded,
+    /// No progress for `timeoutSeconds`.
+    TimedOut,
+    /// `activeDeadlineSeconds` passed.
+    DeadlineExceeded,
+    HookFailed,
+    /// A gate or check rejected.
+    Rejected,
+    /// The strategy chose to fail.
+    StrategyFailed,
+    /// A plugin refused its parameters, or the config may not have a policy.
+    InvalidPolicy,
+    /// A plugin trapped, returned an error, passed a limit or stayed unavailable.
+    PluginFailed,
+    /// A decision broke one of the guard's rules.
+    GuardViolation,
+    DeployerFailed,
+    StateUnreadable,
+    /// Someone else set the phase to `Failed`.
+    MarkedFailed,
+}
+
+impl State {
+    pub fn read(json: &str) -> Result<State, Invalid> {
+        if json.len() > MAX_BYTES {
+            return Err(Invalid::new("state", format!("is over {MAX_BYTES} bytes")));
+        }
+        let state: State = crate::parse("state", json)?;
+        if state.format != FORMAT {
+            return Err(Invalid::new("state.format", format!("is {}, and this release reads {FORMAT}", state.format)));
+        }
+        Ok(state)
+    }
+
+    pub fn write(&self) -> String {
+        // Every map here has string keys, so this cannot fail.
+        serde_json::to_string(self).unwrap_or_default()
+    }
+
+    /// The id of the approval that the rollout waits for now.
+    pub fn awaited_approval(&self) -> Option<&str> {
+        let Next::Approve(id) = &self.intent.as_ref().filter(|_| self.stage == Stage::Strategy)?.next else {
+            return None;
+        };
+        self.requests.iter().any(|request| request.id == *id && request.finished.is_none()).then_some(id)
+    }
+}
+
+impl Stopwatch {
+    pub fn elapsed(self, now: Time) -> Millis {
+        self.spent.saturating_add(self.running_since.map_or(0, |since| now.saturating_sub(since)))
+    }
+
+    pub fn set_running(&mut self, running: bool, now: Time) {
+        if running != self.running_since.is_some() {
+            *self = Stopwatch { spent: self.elapsed(now), running_since: running.then_some(now) };
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Watches and caches in, API writes out. Internal to Rollcage, with no stable API.

@@ -1,0 +1,1 @@
+//! Observed state in, effects out. Internal to Rollcage, with no stable API.

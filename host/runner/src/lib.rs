@@ -1,0 +1,1 @@
+//! The plugin test runner: the engine against a model cluster. Internal to Rollcage, with no stable API.

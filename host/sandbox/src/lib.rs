@@ -1,0 +1,1 @@
+//! Loads, limits and calls plugins. Internal to Rollcage, with no stable API.

@@ -1,0 +1,1 @@
+//! Queries the operator's metric sources for plugins. Internal to Rollcage, with no stable API.

@@ -1,0 +1,12 @@
+//! End-to-end tests, on a real control plane.
+
+mod delivery;
+mod faults;
+mod install;
+mod lifecycle;
+mod manifests;
+mod oc;
+mod operations;
+mod plugins;
+mod runner;
+mod spine;

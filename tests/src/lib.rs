@@ -1,0 +1,1 @@
+//! The cluster harness, end-to-end tests and benchmarks.
