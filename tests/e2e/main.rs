@@ -2,6 +2,7 @@
 
 mod delivery;
 mod faults;
+mod harness;
 mod install;
 mod lifecycle;
 mod manifests;

@@ -1,0 +1,7 @@
+apiVersion: v2
+name: rollcage
+description: Rolls out DeploymentConfigs with sandboxed WebAssembly strategies.
+type: application
+version: 0.1.0
+appVersion: 0.1.0
+kubeVersion: ">=1.30.0-0"

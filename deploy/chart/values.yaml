@@ -1,0 +1,46 @@
+image:
+  # No image is published: build one with `./dev image`, push it, and name it here.
+  repository: localhost/rollcage
+  # The default is the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# One leads, and the others stand by.
+replicas: 2
+
+# The namespaces to serve. With none listed, the host serves them all.
+watchNamespaces: []
+
+# The image of deployer pods whose customParams name none.
+deployerImage: ""
+
+# text or json.
+logFormat: json
+
+# More flags of `rollcage run`, with the variables and files that they need.
+extraArgs: []
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
+
+rbac:
+  # Lets the host list nodes, so that plugins see each pod's zone.
+  nodes: true
+  # Lets the view, edit and admin roles cover Rollcage's resources.
+  aggregate: true
+  # Namespaces in which the host may read Secrets, for plugins' pull secrets.
+  secretNamespaces: []
+  # Namespaces that get the `deployer` service account, which Custom strategies run as.
+  deployerNamespaces: []
+
+resources:
+  requests: {cpu: 100m, memory: 128Mi}
+  # Compiling a large plugin needs far more than the host does.
+  limits: {memory: 2Gi}
+
+podAnnotations: {}
+podLabels: {}
+nodeSelector: {}
+tolerations: []
+priorityClassName: ""
