@@ -1,1 +1,23 @@
 //! Reads users' files; creates, deletes and waits for what they hold. Internal to Rollcage, with no stable API.
+
+mod check;
+mod exported;
+mod images;
+mod inputs;
+mod legacy;
+mod object;
+pub mod params;
+mod path;
+mod route;
+mod source;
+pub mod template;
+pub mod yaml;
+
+pub use inputs::Inputs;
+pub use object::Object;
+pub use source::{Generated, Manifests, Options, Source};
+
+/// Reads and checks the whole input, and gives objects that plain Kubernetes takes. It needs no cluster.
+pub fn read(inputs: &Inputs, options: &Options) -> anyhow::Result<Manifests> {
+    Source::load(inputs)?.render(options)
+}

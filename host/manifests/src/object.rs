@@ -1,0 +1,94 @@
+//! One object of the input, and where it was written.
+
+use crate::path::text;
+use crate::yaml::Lines;
+use rollcage_api::config;
+use serde_json::Value;
+use std::fmt::Display;
+
+#[derive(Clone, Debug)]
+pub struct Object {
+    pub value: Value,
+    pub file: String,
+    pub lines: Lines,
+    /// It was read out of a cluster, so its namespace is where it was and need not be where it goes.
+    pub exported: bool,
+}
+
+impl Object {
+    pub fn api_version(&self) -> &str {
+        text(&self.value["apiVersion"])
+    }
+
+    /// Empty for the core group.
+    pub fn group(&self) -> &str {
+        self.api_version().split_once('/').map_or("", |(group, _)| group)
+    }
+
+    pub fn kind(&self) -> &str {
+        text(&self.value["kind"])
+    }
+
+    /// Empty if the object has `generateName` instead.
+    pub fn name(&self) -> &str {
+        text(&self.value["metadata"]["name"])
+    }
+
+    pub fn namespace(&self) -> Option<&str> {
+        self.value["metadata"]["namespace"].as_str().filter(|namespace| !namespace.is_empty())
+    }
+
+    pub fn is(&self, group: &str, kind: &str) -> bool {
+        self.group() == group && self.kind() == kind
+    }
+
+    pub fn is_config(&self) -> bool {
+        self.is(config::GROUP, config::KIND)
+    }
+
+    pub fn line(&self) -> usize {
+        self.lines.line
+    }
+
+    /// Such as `service/web`.
+    pub fn title(&self) -> String {
+        let name = if self.name().is_empty() { text(&self.value["metadata"]["generateName"]) } else { self.name() };
+        let kind = if self.kind().is_empty() { "object" } else { self.kind() };
+        rollcage_api::text::line(format!("{}/{name}", kind.to_lowercase()).trim_end_matches('/'), 400)
+    }
+
+    /// A message about a field, or about the whole object if `field` is empty, that starts with its place.
+    pub fn says(&self, field: &str, message: impl Display) -> String {
+        let separator = if field.is_empty() { "" } else { ": " };
+        format!("{}:{}: {}: {field}{separator}{message}", self.file, self.lines.line_of(field), self.title())
+    }
+
+    pub fn error(&self, field: &str, message: impl Display) -> anyhow::Error {
+        anyhow::anyhow!(self.says(field, message))
+    }
+
+    /// An object that was written inside this one.
+    pub(crate) fn part(&self, field: &str, value: Value) -> Object {
+        Object { value, file: self.file.clone(), lines: self.lines.at(field).clone(), exported: false }
+    }
+
+    /// An object that is made from this one.
+    pub(crate) fn derived(&self, value: Value) -> Object {
+        Object { value, file: self.file.clone(), lines: Lines::only(self.line()), exported: self.exported }
+    }
+}
+
+/// Fails with the first problems, if there are any, so that one run shows what to mend.
+pub(crate) fn refuse_all(mut problems: Vec<String>) -> anyhow::Result<()> {
+    const SHOWN: usize = 20;
+    let count = problems.len();
+    if count > SHOWN {
+        problems.truncate(SHOWN);
+        problems.push(format!("and {} more", count - SHOWN));
+    }
+    match problems.as_slice() {
+        [] => Ok(()),
+        [only] => anyhow::bail!("{only}"),
+        _ => anyhow::bail!("the input has {count} problems:\n  {}", problems.join("\n  ")),
+    }
+}
