@@ -1,0 +1,134 @@
+//! A compiled component, and one call of it.
+
+use crate::gate::Gate;
+use crate::guest::Guest;
+use crate::limits::{self, CallLimits};
+use crate::{shape, v0_1, wasi};
+use anyhow::anyhow;
+use rollcage_api::contract::{self, Answer, Call, Fault, Interface, Notes};
+use rollcage_api::text;
+use std::sync::Arc;
+use wasmtime::component::{Component, InstancePre, Linker};
+use wasmtime::{Store, Trap};
+
+/// How much of a plugin's own words a fault repeats.
+const QUOTED_BYTES: usize = 400;
+
+pub struct Plugin {
+    digest: String,
+    interfaces: Vec<Interface>,
+    linked: InstancePre<Guest>,
+    exports: v0_1::Exports,
+    gate: Arc<Gate>,
+    seconds: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Called {
+    pub answer: Result<Answer, Fault>,
+    /// The fuel that was used, start-up included.
+    pub fuel: u64,
+    /// What it wrote to the console, stdout and stderr, made safe to show.
+    pub output: String,
+}
+
+impl Plugin {
+    pub(crate) fn new(
+        component: &Component,
+        digest: String,
+        gate: Arc<Gate>,
+        seconds: Option<u32>,
+    ) -> anyhow::Result<Plugin> {
+        let (engine, outline) = (component.engine(), component.component_type());
+        let imports: Vec<_> = outline.imports(engine).map(|(name, _)| name).collect();
+        let exports: Vec<_> = outline.exports(engine).map(|(name, _)| name).collect();
+        let interfaces = shape::check(&imports, &exports)?;
+        let misfit = |error: wasmtime::Error| {
+            let error = text::line(&format!("{error:#}"), QUOTED_BYTES);
+            anyhow!("it does not match WIT version {}: {error}", v0_1::VERSION)
+        };
+        let mut linker = Linker::new(engine);
+        v0_1::link(&mut linker).map_err(misfit)?;
+        wasi::link(&mut linker, component).map_err(misfit)?;
+        let linked = linker.instantiate_pre(component).map_err(misfit)?;
+        let exports = v0_1::Exports::find(&linked, &interfaces).map_err(misfit)?;
+        Ok(Plugin { digest, interfaces, linked, exports, gate, seconds })
+    }
+
+    /// The SHA-256 of the component, in hex.
+    pub fn digest(&self) -> &str {
+        &self.digest
+    }
+
+    pub fn interfaces(&self) -> &[Interface] {
+        &self.interfaces
+    }
+
+    /// Calls a fresh instance. It blocks, and needs a thread with 1 MiB of stack to spare.
+    pub fn call(&self, call: &Call, limits: CallLimits) -> Called {
+        let _pass = self.gate.enter();
+        let mut store = Store::new(self.linked.engine(), Guest::new(call, limits));
+        let outcome = self.run(&mut store, call, limits);
+        let fuel = limits.fuel.saturating_sub(store.get_fuel().unwrap_or(0));
+        let output = text::inert(&String::from_utf8_lossy(&store.into_data().output));
+        let answer = match outcome {
+            Ok(Ok(answer)) => answer.notes().map_or(Ok(()), check_notes).map(|()| answer),
+            Ok(Err(error)) => Err(format!("it returned an error: {}", text::line(&error, QUOTED_BYTES))),
+            Err(error) => Err(self.explain(&error, limits, &output)),
+        };
+        Called { answer: answer.map_err(Fault::Failed), fuel, output }
+    }
+
+    fn run(&self, store: &mut Store<Guest>, call: &Call, limits: CallLimits) -> v0_1::Returned {
+        store.limiter(|guest| guest);
+        store.set_fuel(limits.fuel)?;
+        store.set_hostcall_fuel(limits::RESULT_BYTES);
+        store.set_max_component_handles(limits::HANDLES);
+        // The first tick may come at once.
+        store.set_epoch_deadline(u64::from(self.seconds.unwrap_or(u32::MAX)) + 1);
+        self.exports.call(&self.linked, store, call)
+    }
+
+    fn explain(&self, error: &wasmtime::Error, limits: CallLimits, output: &str) -> String {
+        let cause = error.root_cause().to_string();
+        let cause = match error.downcast_ref::<Trap>() {
+            Some(Trap::OutOfFuel) => format!("it used up its limit of {} fuel", limits.fuel),
+            Some(Trap::Interrupt) => format!("it ran for more than the limit of {} s", self.seconds.unwrap_or(0)),
+            Some(Trap::StackOverflow) => format!("it overflowed its stack of {} KiB", limits::STACK_BYTES / 1024),
+            Some(Trap::UnreachableCodeReached) => "it trapped".into(),
+            Some(_) => format!("it trapped ({})", cause.trim_start_matches("wasm trap: ")),
+            // Wasmtime gives these two errors no type.
+            None if cause.contains("store handle limit") => {
+                format!("it holds more than the limit of {} handles", limits::HANDLES)
+            }
+            None if cause.contains("fuel allocated for hostcalls") => {
+                format!("its result is larger than the limit of {} bytes", limits::RESULT_BYTES)
+            }
+            // The host's own refusals are whole sentences already.
+            None if cause.starts_with("it ") => text::line(&cause, QUOTED_BYTES),
+            None => format!("it broke the component model's rules ({})", text::line(&cause, QUOTED_BYTES)),
+        };
+        match text::tail(output, QUOTED_BYTES).split_whitespace().collect::<Vec<_>>().join(" ") {
+            last_words if last_words.is_empty() => cause,
+            last_words => format!("{cause}, after writing: {last_words}"),
+        }
+    }
+}
+
+impl std::fmt::Debug for Plugin {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "Plugin({})", self.digest)
+    }
+}
+
+fn check_notes(notes: &Notes) -> Result<(), String> {
+    let sizes = [
+        ("state", notes.state.0.len(), contract::limits::STATE_BYTES, "bytes"),
+        ("log", notes.log.len(), limits::LOG_LINES, "lines"),
+        ("log", notes.log.iter().map(String::len).sum(), limits::LOG_BYTES, "bytes"),
+    ];
+    match sizes.into_iter().find(|(_, size, limit, _)| size > limit) {
+        Some((what, size, limit, unit)) => Err(format!("its {what} has {size} {unit}, and the limit is {limit}")),
+        None => Ok(()),
+    }
+}
