@@ -1,1 +1,108 @@
 //! Fetches and caches the plugins that teams bring. Internal to Rollcage, with no stable API.
+
+mod fetch;
+mod loads;
+pub mod oci;
+mod settings;
+mod status;
+mod watch;
+
+pub use settings::Settings;
+pub use watch::resource;
+
+use loads::{Key, Load, Queue};
+use parking_lot::Mutex;
+use rollcage_api::contract::Fault;
+use rollcage_api::plugin::{PluginRef, Spec};
+use rollcage_api::{Invalid, names, text};
+use rollcage_sandbox::{CallLimits, Plugin, Sandbox};
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Weak};
+use tokio::runtime::Handle;
+use tokio::sync::Notify;
+use watch::Installed;
+
+pub struct Loader {
+    this: Weak<Loader>,
+    runtime: Handle,
+    client: kube::Client,
+    sandbox: Arc<Sandbox>,
+    settings: Settings,
+    changed: Arc<dyn Fn(&str) + Send + Sync>,
+    /// By namespace and name.
+    installed: Mutex<BTreeMap<(String, String), Installed>>,
+    loads: Mutex<HashMap<Key, Load>>,
+    queue: Queue,
+    /// Wakes the task that starts loads and writes statuses.
+    stirred: Notify,
+    listed: tokio::sync::watch::Sender<bool>,
+}
+
+impl Loader {
+    /// `changed` is given a namespace whenever a RolloutPlugin there changes, or a load for it ends.
+    pub fn new(
+        client: kube::Client,
+        sandbox: Arc<Sandbox>,
+        settings: Settings,
+        changed: Arc<dyn Fn(&str) + Send + Sync>,
+    ) -> Arc<Loader> {
+        Arc::new_cyclic(|this| Loader {
+            this: this.clone(),
+            runtime: Handle::current(),
+            client,
+            sandbox,
+            settings,
+            changed,
+            installed: Mutex::default(),
+            loads: Mutex::default(),
+            queue: Queue::default(),
+            stirred: Notify::new(),
+            listed: tokio::sync::watch::Sender::new(false),
+        })
+    }
+
+    /// Watches RolloutPlugins in these namespaces, or else in all, and keeps them loaded and reported. Never ends.
+    pub async fn run(self: Arc<Self>, namespaces: Vec<String>) {
+        tokio::join!(self.watch(namespaces), self.tend());
+    }
+
+    /// Resolves once [`Loader::installed`] knows of every RolloutPlugin.
+    pub async fn synced(&self) {
+        // The sender lives as long as `self`, so this cannot fail.
+        let _ = self.listed.subscribe().wait_for(|listed| *listed).await;
+    }
+
+    pub fn installed(&self, namespace: &str, name: &str) -> Option<Result<Spec, Invalid>> {
+        self.installed.lock().get(&(namespace.into(), name.into())).map(|installed| installed.spec.clone())
+    }
+
+    /// A plugin that is ready to call. It never waits for a fetch or for the compiling of an installed plugin.
+    pub fn get(&self, plugin: &PluginRef) -> Result<(Arc<Plugin>, CallLimits), Fault> {
+        let unavailable = |why: String| Fault::Unavailable(text::line(&why, 300));
+        match plugin {
+            PluginRef::BuiltIn(name) => {
+                let plugin = self.sandbox.built_in(name).map_err(|error| unavailable(format!("{error:#}")))?;
+                Ok((plugin, CallLimits::default()))
+            }
+            PluginRef::Installed { namespace, spec, .. } => {
+                if !names::is_dns_label(namespace) {
+                    return Err(unavailable(format!("{namespace:?} is not the name of a namespace")));
+                }
+                spec.validate().map_err(|invalid| unavailable(invalid.to_string()))?;
+                Ok((self.use_load(Key::new(namespace, spec))?, self.settings.call_limits(spec.limits)))
+            }
+        }
+    }
+
+    async fn tend(&self) {
+        self.synced().await;
+        loop {
+            let due = self.sweep();
+            let retry = (!self.report().await).then(|| tokio::time::Instant::now() + status::RETRY);
+            match due.into_iter().chain(retry).min() {
+                Some(due) => drop(tokio::time::timeout_at(due, self.stirred.notified()).await),
+                None => self.stirred.notified().await,
+            }
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Gets a component's bytes with what its namespace has, and checks their digest.
+
+use crate::Loader;
+use crate::loads::{Failure, Key, Reason};
+use crate::oci::{Access, Credentials, Reference, Registry};
+use anyhow::{Context, anyhow, ensure};
+use k8s_openapi::api::core::v1::{ConfigMap, Secret};
+use kube::Api;
+use rollcage_api::plugin::{ConfigMapSource, OciSource, sha256};
+use std::time::Duration;
+
+const PATIENCE: Duration = Duration::from_secs(120);
+
+impl Loader {
+    pub(crate) async fn fetch(&self, key: &Key) -> Result<Vec<u8>, Failure> {
+        let fetch = async {
+            match (&key.source.config_map, &key.source.oci) {
+                (Some(source), _) => self.read_config_map(&key.namespace, source).await,
+                (None, Some(source)) => self.pull(key, source).await,
+                (None, None) => Err(anyhow!("it has no source")),
+            }
+        };
+        let fetched = tokio::time::timeout(PATIENCE, fetch)
+            .await
+            .unwrap_or_else(|_| Err(anyhow!("fetching it took more than {} s", PATIENCE.as_secs())));
+        let bytes = fetched.map_err(|error| Failure::new(Reason::FetchFailed, error))?;
+        // Hashing tens of megabytes would stall the reconciles that share this thread.
+        let (found, bytes) = tokio::task::spawn_blocking(|| (sha256(&bytes), bytes))
+            .await
+            .map_err(|error| Failure::new(Reason::FetchFailed, error))?;
+        if found != key.sha256 {
+            let message = format!("its digest is {found}, but spec.sha256 is {}", key.sha256);
+            return Err(Failure::new(Reason::DigestMismatch, message));
+        }
+        Ok(bytes)
+    }
+
+    async fn read_config_map(&self, namespace: &str, source: &ConfigMapSource) -> anyhow::Result<Vec<u8>> {
+        let ConfigMapSource { name, key } = source;
+        let api = Api::<ConfigMap>::namespaced(self.client.clone(), namespace);
+        let map = found(api.get_opt(name).await, "ConfigMap", name)?;
+        let bytes = map.binary_data.unwrap_or_default().remove(key);
+        Ok(bytes.with_context(|| format!("ConfigMap {name} has no key {key:?} in its binaryData"))?.0)
+    }
+
+    async fn pull(&self, key: &Key, source: &OciSource) -> anyhow::Result<Vec<u8>> {
+        let reference: Reference = source.reference.parse().context("spec.source.oci.reference")?;
+        let access = Access::Only(self.settings.registries.clone());
+        let mut registry = Registry::new(&reference, access, self.settings.registry_ca.as_deref())?;
+        if let Some(name) = &source.pull_secret {
+            registry.log_in(self.read_pull_secret(&key.namespace, name, &reference).await?);
+        }
+        registry.pull(&key.sha256).await.with_context(|| format!("cannot pull {}", source.reference))
+    }
+
+    async fn read_pull_secret(&self, namespace: &str, name: &str, from: &Reference) -> anyhow::Result<Credentials> {
+        ensure!(self.settings.pull_secrets, "it names a pull secret, but the host runs without --plugin-pull-secrets");
+        let api = Api::<Secret>::namespaced(self.client.clone(), namespace);
+        let secret = found(api.get_opt(name).await, "Secret", name)?;
+        let config = secret.data.unwrap_or_default().remove(".dockerconfigjson");
+        let config = config.filter(|_| secret.type_.as_deref() == Some("kubernetes.io/dockerconfigjson"));
+        let config = config.with_context(|| format!("Secret {name} is not of type kubernetes.io/dockerconfigjson"))?;
+        Credentials::from_docker_config(&config.0, &from.registry)
+            .with_context(|| format!("Secret {name} has no user name and password for {}", from.registry))
+    }
+}
+
+fn found<T>(got: kube::Result<Option<T>>, kind: &str, name: &str) -> anyhow::Result<T> {
+    match got {
+        Ok(object) => object.with_context(|| format!("{kind} {name} does not exist")),
+        Err(kube::Error::Api(status)) => Err(anyhow!("cannot read {kind} {name}: {}", status.message)),
+        Err(error) => Err(anyhow!("cannot read {kind} {name}: {error}")),
+    }
+}

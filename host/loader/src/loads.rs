@@ -1,0 +1,202 @@
+//! Which components are loaded for which namespace, and when to load, retry and drop them.
+
+use crate::Loader;
+use parking_lot::Mutex;
+use rollcage_api::contract::{Fault, Interface};
+use rollcage_api::plugin::{Source, Spec};
+use rollcage_api::text;
+use rollcage_sandbox::Plugin;
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+use tokio::sync::Semaphore;
+use tokio::time::Instant;
+
+/// Compiled code is shared by digest, but each namespace must fetch the bytes itself before it is served.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Key {
+    pub namespace: String,
+    pub source: Source,
+    pub sha256: String,
+}
+
+impl Key {
+    pub fn new(namespace: &str, spec: &Spec) -> Key {
+        Key { namespace: namespace.into(), source: spec.source.clone(), sha256: spec.sha256.clone() }
+    }
+}
+
+pub struct Load {
+    /// How the latest attempt ended. It outlives `plugin`, so that dropping an idle one changes no status.
+    pub outcome: Option<Result<Vec<Interface>, Failure>>,
+    plugin: Option<Arc<Plugin>>,
+    running: bool,
+    failures: u32,
+    retry: Option<Instant>,
+    used: Instant,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Failure {
+    pub reason: Reason,
+    pub message: String,
+}
+
+/// The reasons of a RolloutPlugin's `Ready` condition after a failed load.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reason {
+    FetchFailed,
+    DigestMismatch,
+    InvalidComponent,
+}
+
+impl Failure {
+    pub fn new(reason: Reason, error: impl std::fmt::Display) -> Failure {
+        Failure { reason, message: text::line(&format!("{error:#}"), 600) }
+    }
+
+    /// Fetching again is cheap and often works. Compiling the same bytes again is neither.
+    fn delay(&self, earlier_failures: u32) -> Duration {
+        let (first, most) = if self.reason == Reason::InvalidComponent { (300, 6 * 3600) } else { (1, 60) };
+        Duration::from_secs((first << earlier_failures.min(16)).min(most))
+    }
+}
+
+impl Default for Load {
+    fn default() -> Load {
+        Load { outcome: None, plugin: None, running: false, failures: 0, retry: None, used: Instant::now() }
+    }
+}
+
+type Turn = tokio::sync::Mutex<()>;
+
+/// Bounds the loads that run at once, and shares them between namespaces.
+pub struct Queue {
+    compiling: Semaphore,
+    /// Loads whose code is on disk already. They never wait behind a compilation.
+    reloading: Semaphore,
+    turns: Mutex<HashMap<(String, bool), Weak<Turn>>>,
+}
+
+impl Default for Queue {
+    fn default() -> Queue {
+        Queue { compiling: Semaphore::new(2), reloading: Semaphore::new(4), turns: Mutex::default() }
+    }
+}
+
+impl Queue {
+    /// A namespace has one place in each lane at most, so it cannot keep the others waiting.
+    async fn enter(&self, namespace: &str, compiles: bool) -> impl Sized {
+        let turn = {
+            let mut turns = self.turns.lock();
+            turns.retain(|_, turn| turn.strong_count() > 0);
+            let slot = turns.entry((namespace.into(), compiles)).or_default();
+            let turn = slot.upgrade().unwrap_or_default();
+            *slot = Arc::downgrade(&turn);
+            turn
+        };
+        let lane = if compiles { &self.compiling } else { &self.reloading };
+        (turn.lock_owned().await, lane.acquire().await)
+    }
+}
+
+impl Loader {
+    pub(crate) fn use_load(&self, key: Key) -> Result<Arc<Plugin>, Fault> {
+        let mut loads = self.loads.lock();
+        let load = loads.entry(key.clone()).or_default();
+        load.used = Instant::now();
+        match (&load.plugin, &load.outcome) {
+            (Some(plugin), _) => Ok(plugin.clone()),
+            (None, Some(Err(failure))) => Err(Fault::Unavailable(failure.message.clone())),
+            (None, _) => {
+                self.start(&key, load);
+                Err(Fault::Loading)
+            }
+        }
+    }
+
+    /// Forgets a failure's backoff, since someone has just changed or recreated the RolloutPlugin.
+    pub(crate) fn retry_now(&self, key: &Key) {
+        if let Some(load) = self.loads.lock().get_mut(key) {
+            load.failures = 0;
+            load.retry = load.retry.map(|_| Instant::now());
+        }
+    }
+
+    /// Starts the loads that are due and drops what is unused. Returns when there will be more to do.
+    pub(crate) fn sweep(&self) -> Option<Instant> {
+        let installed: HashSet<Key> = self
+            .installed
+            .lock()
+            .iter()
+            .filter_map(|((namespace, _), installed)| Some(Key::new(namespace, installed.spec.as_ref().ok()?)))
+            .collect();
+        let (now, idle) = (Instant::now(), Duration::from_secs(self.settings.idle_seconds.into()));
+        let mut loads = self.loads.lock();
+        for key in &installed {
+            loads.entry(key.clone()).or_default();
+        }
+        loads.retain(|key, load| load.running || now < load.used + idle || installed.contains(key));
+        let mut due = Vec::new();
+        for (key, load) in loads.iter_mut() {
+            if load.outcome.is_none() || load.retry.is_some_and(|retry| retry <= now) {
+                self.start(key, load);
+            }
+            due.extend(load.retry);
+            if now < load.used + idle {
+                due.push(load.used + idle);
+            } else if load.plugin.take().is_some() {
+                tracing::debug!(namespace = key.namespace, digest = key.sha256, "dropped an unused plugin");
+            }
+        }
+        due.into_iter().min()
+    }
+
+    fn start(&self, key: &Key, load: &mut Load) {
+        let Some(this) = self.this.upgrade().filter(|_| !load.running) else { return };
+        (load.running, load.retry) = (true, None);
+        let key = key.clone();
+        self.runtime.spawn(async move {
+            let loaded = this.load(&key).await;
+            this.finish(&key, loaded);
+        });
+    }
+
+    async fn load(&self, key: &Key) -> Result<Arc<Plugin>, Failure> {
+        // The place is taken before the fetch, so that no queued load holds its bytes in memory.
+        let _place = self.queue.enter(&key.namespace, !self.sandbox.has_compiled(&key.sha256)).await;
+        let bytes = self.fetch(key).await?;
+        let (sandbox, (sender, receiver)) = (self.sandbox.clone(), tokio::sync::oneshot::channel());
+        let invalid = |error: anyhow::Error| Failure::new(Reason::InvalidComponent, error);
+        // Not a blocking task of the runtime's, which would hold up the host's exit until the compiler ends.
+        std::thread::Builder::new()
+            .spawn(move || drop(sender.send(sandbox.load(&bytes))))
+            .map_err(|error| invalid(error.into()))?;
+        receiver.await.map_err(anyhow::Error::from).flatten().map_err(invalid)
+    }
+
+    fn finish(&self, key: &Key, loaded: Result<Arc<Plugin>, Failure>) {
+        let (namespace, digest) = (&key.namespace, &key.sha256);
+        let mut loads = self.loads.lock();
+        let load = loads.entry(key.clone()).or_default();
+        load.running = false;
+        match loaded {
+            Ok(plugin) => {
+                tracing::info!(namespace, digest, "loaded a plugin");
+                let outcome = Some(Ok(plugin.interfaces().to_vec()));
+                *load = Load { outcome, plugin: Some(plugin), ..Load::default() };
+            }
+            Err(failure) => {
+                if load.outcome.as_ref().and_then(|outcome| outcome.as_ref().err()) != Some(&failure) {
+                    tracing::warn!(namespace, digest, "cannot load a plugin: {}", failure.message);
+                }
+                load.retry = Some(Instant::now() + failure.delay(load.failures));
+                load.failures = load.failures.saturating_add(1);
+                load.outcome = Some(Err(failure));
+            }
+        }
+        drop(loads);
+        self.stirred.notify_one();
+        (self.changed)(namespace);
+    }
+}
