@@ -1,0 +1,94 @@
+//! The file that `--metric-sources` names. It is a public format.
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+use std::io::Read;
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+
+const VERSION: u32 = 1;
+const FILE_BYTES: u64 = 1024 * 1024;
+
+#[derive(Deserialize)]
+struct Header {
+    version: u32,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    #[serde(rename = "version")]
+    _version: u32,
+    #[serde(default)]
+    sources: Vec<Entry>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Entry {
+    pub name: String,
+    pub url: String,
+    /// Names, or `*` for all.
+    #[serde(default)]
+    pub namespaces: Vec<String>,
+    pub token_file: Option<PathBuf>,
+    pub ca_file: Option<PathBuf>,
+    #[serde(default)]
+    pub tenancy: Tenancy,
+    #[serde(default)]
+    pub limits: Limits,
+}
+
+/// Where to send the name of the namespace that asks.
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Tenancy {
+    pub parameter: Option<String>,
+    pub header: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
+pub struct Limits {
+    pub timeout_seconds: NonZeroU32,
+    pub response_bytes: NonZeroU32,
+    /// For each namespace.
+    pub queries_per_minute: NonZeroU32,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Limits {
+            timeout_seconds: const { NonZeroU32::new(10).unwrap() },
+            response_bytes: const { NonZeroU32::new(256 * 1024).unwrap() },
+            queries_per_minute: const { NonZeroU32::new(120).unwrap() },
+        }
+    }
+}
+
+/// The entries, with their paths made relative to the file's folder.
+pub fn read(path: &Path) -> Result<Vec<Entry>> {
+    let text = read_text(path)?;
+    let Header { version } = parse(&text)?;
+    ensure!(version == VERSION, "version is {version}, and this release reads {VERSION}");
+    let File { mut sources, .. } = parse(&text)?;
+    let folder = path.parent().unwrap_or(Path::new(""));
+    for file in sources.iter_mut().flat_map(|entry| [&mut entry.token_file, &mut entry.ca_file]).flatten() {
+        *file = folder.join(&*file);
+    }
+    Ok(sources)
+}
+
+fn parse<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
+    // A quotation from the file could put a misplaced token in the log.
+    serde_saphyr::from_str(text).map_err(|error| anyhow::anyhow!("{}", error.without_snippet()))
+}
+
+pub fn read_text(path: &Path) -> Result<String> {
+    let mut text = String::new();
+    std::fs::File::open(path)
+        .and_then(|file| file.take(FILE_BYTES + 1).read_to_string(&mut text))
+        .with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(text.len() as u64 <= FILE_BYTES, "{} is over 1 MiB", path.display());
+    Ok(text)
+}

@@ -1,0 +1,39 @@
+use crate::load;
+use rollcage_sources::Sources;
+
+#[test]
+fn a_source_serves_only_the_namespaces_that_it_lists() {
+    let text = "version: 1\nsources:
+      - {name: unlisted, url: 'http://127.0.0.1:1'}
+      - {name: shop, url: 'http://127.0.0.1:1', namespaces: [shop]}
+      - {name: all, url: 'http://127.0.0.1:1', namespaces: ['*']}";
+    let sources = load(text).0.unwrap();
+    assert_eq!(sources.names_for("shop"), ["all", "shop"]);
+    assert_eq!(sources.names_for("shop-2"), ["all"]);
+    assert!(Sources::load(None).unwrap().names_for("shop").is_empty());
+}
+
+#[test]
+fn a_bad_file_is_refused_by_name_and_field() {
+    let with = |fields: &str| format!("version: 1\nsources: [{{name: a, url: 'https://127.0.0.1:1', {fields}}}]");
+    let at = |url: &str| format!("version: 1\nsources: [{{name: a, url: '{url}'}}]");
+    for (text, expected) in [
+        ("sources: []".into(), "version"),
+        ("version: 2\nlater: true".into(), "version is 2, and this release reads 1"),
+        (format!("version: 1\n#{}", "x".repeat(1024 * 1024)), "over 1 MiB"),
+        (with("token: s3cret"), "unknown field `token`"),
+        (with("namespaces: ['team-*']"), "sources[0]: namespaces: \"team-*\""),
+        (with("tokenFile: missing"), "sources[0]: tokenFile: cannot read"),
+        (with("caFile: token"), "holds no PEM certificate"),
+        (with("tenancy: {header: 'a b'}"), "sources[0]: tenancy.header"),
+        (with("tenancy: {parameter: query}"), "sources[0]: tenancy.parameter"),
+        (with("limits: {queriesPerMinute: 0}"), "line 2"),
+        (at("ftp://127.0.0.1"), "sources[0]: url: must start with http"),
+        (at("http://me:s3cret@127.0.0.1"), "use tokenFile"),
+        (at("http://127.0.0.1'}, {name: a, url: 'http://127.0.0.1"), "sources[1]: name: an earlier source"),
+    ] {
+        let error = format!("{:#}", load(&text).0.err().expect(expected));
+        assert!(error.contains("sources.yaml") && error.contains(expected), "{error}");
+        assert!(!error.contains("s3cret"), "{error}");
+    }
+}

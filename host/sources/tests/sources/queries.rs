@@ -1,0 +1,148 @@
+use parking_lot::Mutex;
+use rollcage_api::contract::{Measurement, MetricQuery, MetricRange, Number, Sample, Series};
+use rollcage_sources::Sources;
+use std::sync::Arc;
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::net::TcpListener;
+
+const EMPTY: &str = r#"{"status":"success","data":{"resultType":"vector","result":[]}}"#;
+
+/// A source called `main` whose server always gives one answer.
+struct Fixture {
+    sources: Sources,
+    requests: Arc<Mutex<Vec<String>>>,
+    folder: tempfile::TempDir,
+}
+
+impl Fixture {
+    /// An empty `status` never answers.
+    async fn new(fields: &str, status: &str, body: &str) -> Fixture {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}/prefix/", listener.local_addr().unwrap());
+        let silent = status.is_empty();
+        let answer = format!("HTTP/1.1 {status}\r\nlocation: {url}moved\r\nconnection: close\r\n\r\n{body}");
+        let requests = Arc::new(Mutex::new(Vec::new()));
+        let seen = requests.clone();
+        tokio::spawn(async move {
+            while let Ok((stream, _)) = listener.accept().await {
+                let (mut stream, mut head) = (BufReader::new(stream), String::new());
+                while stream.read_line(&mut head).await.unwrap() > 2 {}
+                seen.lock().push(head);
+                if silent {
+                    std::future::pending::<()>().await;
+                }
+                let _ = stream.write_all(answer.as_bytes()).await;
+            }
+        });
+        let text = format!("version: 1\nsources: [{{name: main, url: '{url}', namespaces: [shop, blog], {fields}}}]");
+        let (sources, folder) = crate::load(&text);
+        Fixture { sources: sources.unwrap(), requests, folder }
+    }
+
+    async fn ask(&self, namespace: &str, expression: &str, range: Option<(u64, u64)>) -> Measurement {
+        let range = range.map(|(window, step)| MetricRange { window, step });
+        let query = MetricQuery { source: "main".into(), expression: expression.into(), range };
+        self.sources.query(namespace, &query, 90_000_250).await
+    }
+
+    async fn up(&self) -> Measurement {
+        self.ask("shop", "up", None).await
+    }
+}
+
+#[track_caller]
+fn assert_error(measurement: Measurement, expected: &str) {
+    let Measurement::Error(text) = measurement else { panic!("{measurement:?} is not the error {expected}") };
+    assert!(text.starts_with("source main: ") && text.contains(expected), "{text}");
+    assert!(!text.contains("s3cret") && !text.contains("127.0.0.1"), "{text}");
+}
+
+#[tokio::test]
+async fn a_request_carries_the_present_token_and_a_namespace_that_the_query_cannot_change() {
+    let fields = "tokenFile: token, tenancy: {parameter: namespace, header: X-Scope-OrgID}";
+    let fixture = Fixture::new(fields, "200 OK", EMPTY).await;
+    assert_eq!(fixture.ask("shop", "up&namespace=blog#", None).await, Measurement::NoData);
+    std::fs::write(fixture.folder.path().join("token"), "rotated").unwrap();
+    fixture.ask("blog", "up", Some((60_000, 500))).await;
+
+    let requests = fixture.requests.lock().clone();
+    for (request, expected) in [
+        (0, "GET /prefix/api/v1/query?query=up%26namespace%3Dblog%23&timeout=10&time=90000.250&namespace=shop "),
+        (0, "authorization: Bearer s3cret\r"),
+        (0, "x-scope-orgid: shop\r"),
+        (1, "/query_range?query=up&timeout=10&start=89940.250&end=90000.250&step=0.500&namespace=blog "),
+        (1, "authorization: Bearer rotated\r"),
+    ] {
+        assert!(requests[request].contains(expected), "{}", requests[request]);
+    }
+    std::fs::remove_file(fixture.folder.path().join("token")).unwrap();
+    assert_error(fixture.up().await, "cannot read its token");
+}
+
+#[tokio::test]
+async fn vectors_matrices_and_scalars_become_series() {
+    let series = |labels: &[(&str, &str)], values: &[f64]| Series {
+        labels: labels.iter().map(|(key, value)| (key.to_string(), value.to_string())).collect(),
+        samples: values.iter().map(|value| Sample { at: 1500, value: Number(*value) }).collect(),
+    };
+    for (kind, result, expected) in [
+        ("vector", r#"[{"metric":{"pod":"a"},"value":[1.5,"0.25"]}]"#, series(&[("pod", "a")], &[0.25])),
+        ("matrix", r#"[{"values":[[1.5,"NaN"],[1.5,"+Inf"]]}]"#, series(&[], &[f64::NAN, f64::INFINITY])),
+        ("scalar", r#"[1.5,"-2"]"#, series(&[], &[-2.0])),
+    ] {
+        let body = format!(r#"{{"status":"success","data":{{"resultType":"{kind}","result":{result}}}}}"#);
+        assert_eq!(Fixture::new("", "200 OK", &body).await.up().await, Measurement::Data(vec![expected]));
+    }
+}
+
+#[tokio::test]
+async fn every_other_answer_is_an_error_that_gives_nothing_away() {
+    let failure = |kind| format!(r#"{{"status":"error","errorType":"{kind}","error":"parse s3cret at 127.0.0.1"}}"#);
+    for (status, body, expected) in [
+        ("302 Found", EMPTY.into(), "redirect"),
+        ("401 Unauthorized", "s3cret is wrong".into(), "HTTP 401"),
+        ("500 Internal Server Error", EMPTY.into(), "HTTP 500"),
+        ("400 Bad Request", failure("bad_data"), "parse *** at ***"),
+        ("422 Unprocessable Entity", failure("execution"), "could not run the query"),
+        ("200 OK", "<html>".into(), "not from Prometheus"),
+        ("200 OK", EMPTY.replace("}}", r#"},"warnings":["store 127.0.0.1 is down"]}"#), "may be partial"),
+        ("200 OK", EMPTY.replace("[]", r#"[{"histogram":[1,{}]}]"#), "histograms"),
+        ("200 OK", EMPTY.replace("vector", "string"), "text, not numbers"),
+        ("not HTTP", String::new(), "the connection failed"),
+    ] {
+        let fixture = Fixture::new("tokenFile: token", status, &body).await;
+        assert_error(fixture.up().await, expected);
+        assert_eq!(fixture.requests.lock().len(), 1);
+    }
+}
+
+#[tokio::test]
+async fn answers_are_limited_in_size_and_time() {
+    let limit = "limits: {responseBytes: 100}";
+    assert_eq!(Fixture::new(limit, "200 OK", &format!("{EMPTY:100}")).await.up().await, Measurement::NoData);
+    assert_error(Fixture::new(limit, "200 OK", &format!("{EMPTY:101}")).await.up().await, "over 100 bytes");
+    assert_error(Fixture::new("limits: {timeoutSeconds: 1}", "", "").await.up().await, "no answer within 1s");
+}
+
+#[tokio::test]
+async fn a_refused_query_is_never_sent() {
+    const DAY: u64 = 86_400_000;
+    let fixture = Fixture::new("", "200 OK", EMPTY).await;
+    assert_error(fixture.ask("outsider", "up", None).await, "none of that name");
+    assert_error(fixture.ask("shop", &"x".repeat(2049), None).await, "over 2048 bytes");
+    for range in [(DAY + 1, DAY), (121, 1), (1, 0)] {
+        assert_error(fixture.ask("shop", "up", Some(range)).await, "at most 24h, in at most 120 steps");
+    }
+    assert!(fixture.requests.lock().is_empty());
+    assert_eq!(fixture.ask("shop", &"x".repeat(2048), Some((DAY, DAY / 120))).await, Measurement::NoData);
+}
+
+#[tokio::test]
+async fn one_namespace_cannot_spend_anothers_queries() {
+    let fixture = Fixture::new("limits: {queriesPerMinute: 1}", "200 OK", EMPTY).await;
+    for _ in 0..8 {
+        assert_eq!(fixture.up().await, Measurement::NoData);
+    }
+    assert_error(fixture.up().await, "limit of 1 queries a minute");
+    assert_eq!(fixture.ask("blog", "up", None).await, Measurement::NoData);
+}
