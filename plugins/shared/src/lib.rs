@@ -2,11 +2,13 @@
 
 mod format;
 mod reserve;
+mod watch;
 
 pub use format::Format;
 pub use reserve::Reserve;
+pub use watch::{WATCH_PREFIX, watched};
 
-use rollcage_sdk::{Decision, Sizes, Snapshot};
+use rollcage_sdk::{Context, Decision, Refusal, Sizes, Snapshot, TrafficKind};
 
 const FIRST_POD: &str = "first-pod";
 
@@ -36,4 +38,35 @@ pub fn replace(snapshot: &Snapshot, old: u32) -> Decision {
     } else {
         sizes.wait("replacing old pods as new ones become available")
     }
+}
+
+/// Refuses a budget under which old and new pods cannot run together.
+pub fn needs_overlap(context: &Context) -> Result<(), Refusal> {
+    let message = "must be set in the policy, or the strategy type must be Rolling: old and new pods run together";
+    Refusal::unless(!context.budget.exclusive, "budget", message)
+}
+
+/// Refuses a budget with no room for both sides at full size.
+pub fn needs_double(context: &Context) -> Result<(), Refusal> {
+    let fits = !context.budget.exclusive && context.budget.ceiling >= context.desired.saturating_mul(2);
+    Refusal::unless(fits, "budget.maxSurge", "must be at least 100%, since both sides run at full size")
+}
+
+/// Refuses a name that is not among `known`, which `what` describes.
+pub fn needs_listed(field: &str, names: &[String], what: &str, known: &[String]) -> Result<(), Refusal> {
+    let Some(name) = names.iter().find(|name| !known.contains(name)) else { return Ok(()) };
+    let known = if known.is_empty() { "there are none".into() } else { format!("they are {}", known.join(", ")) };
+    Err(Refusal::new(field, format!("{name} is not one of {what}: {known}")))
+}
+
+/// Like [`replace`], and moves all traffic to the new side.
+pub fn finish(snapshot: &Snapshot, old: u32) -> Decision {
+    let Context { desired, budget, traffic, .. } = &snapshot.context;
+    let steered = match traffic {
+        TrafficKind::Route => true,
+        // A switch needs the floor on both sides. Scaling can take that room away, and then traffic follows the pods.
+        TrafficKind::Selector => snapshot.weight == Some(100) || budget.ceiling >= budget.floor.saturating_mul(2),
+        _ => false,
+    };
+    replace(snapshot, old).with_weight((steered && snapshot.stable.is_some() && *desired > 0).then_some(100))
 }

@@ -1,0 +1,111 @@
+//! `blue-green`: brings the new side up beside the old, checks it, then switches all traffic at once.
+
+use rollcage_sdk::{Context, Decision, Duration, Refusal, Result, Sizes, Snapshot, Strategy, Timestamp, TrafficKind};
+use serde::{Deserialize, Serialize};
+use shared::{Format, Reserve};
+
+const PREVIEW: &str = "preview";
+const SWITCH: &str = "switch";
+const LIVE: &str = "live";
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
+struct BlueGreen {
+    approve: bool,
+    accept_after_switch: Vec<String>,
+    scale_down_delay: Duration,
+    watch: Vec<String>,
+}
+
+impl Default for BlueGreen {
+    fn default() -> Self {
+        let scale_down_delay = Duration::from_secs(30);
+        BlueGreen { approve: false, accept_after_switch: Vec::new(), scale_down_delay, watch: Vec::new() }
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct State {
+    format: Format,
+    reserve: Reserve,
+    /// The new side has been seen fully available.
+    previewed: bool,
+    /// When the new side was first seen with all the traffic.
+    switched: Option<Timestamp>,
+}
+
+impl Strategy for BlueGreen {
+    type State = State;
+
+    fn validate(&self, context: &Context) -> Result<(), Refusal> {
+        let steered = matches!(context.traffic, TrafficKind::Selector | TrafficKind::Route);
+        Refusal::unless(steered, "traffic.stableService", "is required: it names the Service to switch")?;
+        shared::needs_double(context)?;
+        let checks = "the policy's acceptance checks";
+        shared::needs_listed("params.acceptAfterSwitch", &self.accept_after_switch, checks, &context.checks)?;
+        shared::needs_listed("params.watch", &self.watch, checks, &context.checks)
+    }
+
+    fn decide(&self, state: &mut State, snapshot: &Snapshot) -> Result<Decision> {
+        if snapshot.weight == Some(100) {
+            state.switched.get_or_insert(snapshot.now);
+        }
+        let decision = match state.switched {
+            _ if snapshot.stable.is_none() => shared::finish(snapshot, 0),
+            None => self.before_switch(state, snapshot),
+            Some(switched) => self.after_switch(switched, snapshot),
+        };
+        Ok(shared::watched(snapshot, &self.watch, decision))
+    }
+}
+
+impl BlueGreen {
+    fn before_switch(&self, state: &mut State, snapshot: &Snapshot) -> Decision {
+        let Context { desired, budget, checks, .. } = &snapshot.context;
+        let old = state.reserve.holding(snapshot, 1);
+        let new = budget.ceiling.saturating_sub(old).min(*desired);
+        let sizes = snapshot.step_toward(Sizes { new, old });
+        let is_up = snapshot.new.serving() >= new;
+        state.previewed |= is_up;
+
+        let checks: Vec<_> = checks.iter().filter(|check| !self.accept_after_switch.contains(check)).cloned().collect();
+        let starting = || sizes.wait("waiting for the new side to be available at full size");
+        let decision = if !state.previewed {
+            starting()
+        } else if is_due(snapshot, PREVIEW, &checks) {
+            sizes.accept(PREVIEW, &checks, "checking the new side before the switch")
+        } else if self.approve && !snapshot.promoted && !snapshot.passed(SWITCH) {
+            sizes.approve(SWITCH, "waiting for approval to switch")
+        } else if new < *desired || *desired == 0 {
+            // Scaling has left no room for both sides at full size, or no pods to switch to.
+            return shared::finish(snapshot, 0);
+        } else if is_up && snapshot.weight.is_some() {
+            return sizes.wait("switching traffic to the new side").with_weight(100);
+        } else {
+            starting()
+        };
+        decision.with_weight(0)
+    }
+
+    fn after_switch(&self, switched: Timestamp, snapshot: &Snapshot) -> Decision {
+        let Context { desired, budget, .. } = snapshot.context;
+        let old = snapshot.sizes().old.min(desired).min(budget.ceiling.saturating_sub(desired));
+        let sizes = snapshot.step_toward(Sizes { new: desired, old });
+        let end = self.scale_down_delay.after(switched);
+        if is_due(snapshot, LIVE, &self.accept_after_switch) {
+            sizes.accept(LIVE, &self.accept_after_switch, "checking the new side under traffic").with_weight(100)
+        } else if snapshot.now < end && !snapshot.promoted {
+            let reason = format!("keeping the old side for {} after the switch", self.scale_down_delay);
+            sizes.wait_until(end, reason).with_weight(100)
+        } else {
+            shared::finish(snapshot, 0)
+        }
+    }
+}
+
+fn is_due(snapshot: &Snapshot, id: &str, checks: &[String]) -> bool {
+    !checks.is_empty() && snapshot.context.desired > 0 && !snapshot.promoted && !snapshot.passed(id)
+}
+
+rollcage_sdk::export!(BlueGreen: Strategy);

@@ -1,0 +1,101 @@
+//! `canary`: gives the new revision more pods and traffic, step by step.
+
+mod share;
+mod steps;
+
+use rollcage_sdk::{
+    Context, Decision, HookRequest, Next, Refusal, Result, Sizes, Snapshot, Strategy, Timestamp, TrafficKind,
+};
+use serde::{Deserialize, Serialize};
+use share::Share;
+use shared::{Format, Reserve};
+use steps::Step;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Canary {
+    steps: Vec<Step>,
+    #[serde(default)]
+    watch: Vec<String>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct State {
+    format: Format,
+    reserve: Reserve,
+    /// How many steps are done.
+    done: usize,
+    /// The end of the present step, if it is a pause.
+    pause_ends: Option<Timestamp>,
+}
+
+impl Strategy for Canary {
+    type State = State;
+
+    fn validate(&self, context: &Context) -> Result<(), Refusal> {
+        steps::validate(&self.steps, context)?;
+        shared::needs_listed("params.watch", &self.watch, "the policy's acceptance checks", &context.checks)?;
+        match context.traffic {
+            TrafficKind::Selector => shared::needs_double(context),
+            _ => shared::needs_overlap(context),
+        }
+    }
+
+    fn decide(&self, state: &mut State, snapshot: &Snapshot) -> Result<Decision> {
+        let reserved = state.reserve.releasing(snapshot);
+        if snapshot.stable.is_none() || snapshot.promoted {
+            state.done = self.steps.len();
+        }
+        let decision = loop {
+            if state.done >= self.steps.len() {
+                break shared::finish(snapshot, reserved);
+            }
+            match self.present_step(state, snapshot, reserved) {
+                Some(decision) => break decision,
+                None => (state.done, state.pause_ends) = (state.done + 1, None),
+            }
+        };
+        Ok(shared::watched(snapshot, &self.watch, decision))
+    }
+}
+
+impl Canary {
+    /// What the first unfinished step asks for, or nothing if it has just finished.
+    fn present_step(&self, state: &mut State, snapshot: &Snapshot, reserved: u32) -> Option<Decision> {
+        let context = &snapshot.context;
+        let share = Share::after(&self.steps[..=state.done], context);
+        let (target, weight) = (share.sizes(context), share.weight(snapshot));
+        let sizes = snapshot.step_toward(Sizes { old: target.old.max(reserved), ..target });
+        let reached = snapshot.new.size == target.new
+            && snapshot.new.is_available()
+            && snapshot.sizes().old <= target.old
+            && snapshot.weight == weight;
+
+        let number = state.done + 1;
+        let id = format!("{}{number}", steps::ID_PREFIX);
+        let say = |what: String| format!("step {number} of {}: {what}", self.steps.len());
+        let decision = match &self.steps[state.done] {
+            Step::Weight(_) | Step::Pods(_) if reached => return None,
+            Step::Weight(weight) => sizes.wait(say(format!("moving to {weight}%"))),
+            Step::Pods(_) => sizes.wait(say(format!("moving the new side to size {}", target.new))),
+            Step::Pause(length) => match *state.pause_ends.get_or_insert(length.after(snapshot.now)) {
+                end if snapshot.now >= end => return None,
+                end => sizes.wait_until(end, say(format!("pausing for {length}"))),
+            },
+            Step::Accept(_) if snapshot.passed(&id) || context.desired == 0 => return None,
+            Step::Accept(checks) => sizes.accept(&id, checks, say(format!("checking {}", checks.join(", ")))),
+            Step::Approve(name) if snapshot.passed(name) => return None,
+            Step::Approve(name) => sizes.approve(name, say(format!("waiting for the approval {name}"))),
+            Step::Hook { .. } if snapshot.passed(&id) => return None,
+            Step::Hook { name, env } => {
+                let request = HookRequest { id, hook: name.clone(), env: env.clone() };
+                sizes.then(Next::RunHook(request), say(format!("running the hook {name}")))
+            }
+        };
+        // The Services are pinned to the stable side before the first new pod can join them.
+        Some(decision.with_weight(if snapshot.weight.is_none() { weight.map(|_| 0) } else { weight }))
+    }
+}
+
+rollcage_sdk::export!(Canary: Strategy);

@@ -1,0 +1,75 @@
+//! `first-pod`: accepts once one new pod has all its containers ready.
+
+use rollcage_sdk::{Acceptance, Context, Duration, Judgement, Pod, Refusal, Result, Snapshot};
+use serde::{Deserialize, Serialize};
+use shared::Format;
+use std::collections::BTreeMap;
+
+/// As many as surely fit in the state.
+const MOST_FOLLOWED: usize = 32;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
+struct FirstPod {
+    timeout: Duration,
+    each_container_once: bool,
+}
+
+impl Default for FirstPod {
+    fn default() -> Self {
+        FirstPod { timeout: Duration::from_secs(600), each_container_once: false }
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct State {
+    format: Format,
+    /// For each pod, a bit for each container that has been seen ready, in order of name.
+    seen: BTreeMap<String, u64>,
+}
+
+impl Acceptance for FirstPod {
+    type State = State;
+
+    fn validate(&self, _: &Context) -> Result<(), Refusal> {
+        Refusal::unless(self.timeout > Duration::ZERO, "params.timeout", "must be more than 0s")
+    }
+
+    fn judge(&self, state: &mut State, snapshot: &Snapshot) -> Result<Judgement> {
+        if snapshot.context.desired == 0 {
+            return Ok(Judgement::accept("there are no pods to check"));
+        }
+        let earlier = std::mem::take(&mut state.seen);
+        for pod in snapshot.new.active_pods() {
+            let (all_ready, seen) = readiness(pod, earlier.get(&pod.name).copied().unwrap_or(0));
+            if all_ready {
+                return Ok(Judgement::accept(format!("every container of pod {} has become ready", pod.name)));
+            }
+            if self.each_container_once && seen != 0 && state.seen.len() < MOST_FOLLOWED {
+                state.seen.insert(pod.name.clone(), seen);
+            }
+        }
+        let deadline = self.timeout.after(snapshot.since);
+        Ok(if snapshot.now >= deadline {
+            Judgement::reject(format!("no new pod had all its containers ready within {}", self.timeout))
+        } else {
+            Judgement::wait_until(deadline, "waiting for a new pod to have all its containers ready")
+        })
+    }
+}
+
+rollcage_sdk::export!(FirstPod: Acceptance);
+
+/// Whether each container is ready or among `seen`, and `seen` with the ready ones added.
+fn readiness(pod: &Pod, mut seen: u64) -> (bool, u64) {
+    let containers: BTreeMap<_, _> = pod.containers.iter().filter(|c| !c.init).map(|c| (&c.name, c.ready)).collect();
+    // A pod that has not started lists no containers.
+    let mut all_ready = !containers.is_empty() || pod.ready_since.is_some();
+    for (index, ready) in (0..).zip(containers.into_values()) {
+        let bit = 1u64.checked_shl(index).unwrap_or(0);
+        seen |= if ready { bit } else { 0 };
+        all_ready &= ready || seen & bit != 0;
+    }
+    (all_ready, seen)
+}

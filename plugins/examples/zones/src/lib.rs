@@ -1,0 +1,54 @@
+//! Replaces pods zone by zone, in order of name, with a pause after each zone.
+
+use rollcage_sdk::{Context, Decision, Duration, Pod, Refusal, Result, Sizes, Snapshot, Strategy, Timestamp};
+use serde::{Deserialize, Serialize};
+
+#[derive(Deserialize)]
+struct Zones {
+    #[serde(default)]
+    pause: Duration,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct State {
+    zone: Option<String>,
+    pause_ends: Option<Timestamp>,
+}
+
+fn zone(pod: &Pod) -> Option<&str> {
+    pod.zone.as_deref().or(Some("(no zone)"))
+}
+
+impl Strategy for Zones {
+    type State = State;
+
+    fn validate(&self, context: &Context) -> Result<(), Refusal> {
+        Refusal::unless(!context.budget.exclusive, "budget", "must let old and new pods run together")
+    }
+
+    fn decide(&self, state: &mut State, snapshot: &Snapshot) -> Result<Decision> {
+        let (leaving, staying): (Vec<_>, Vec<_>) =
+            snapshot.old_pods().partition(|pod| zone(pod) <= state.zone.as_deref());
+        let old = (staying.len() as u32).min(snapshot.sizes().old).min(snapshot.context.desired);
+        let target = Sizes { new: snapshot.context.desired - old, old };
+        let sizes = snapshot.step_toward(target);
+        if sizes == snapshot.goal() {
+            return Ok(sizes.complete("every zone is replaced"));
+        }
+        if let Some(zone) = &state.zone {
+            if snapshot.sizes() != target || !snapshot.new.is_available() {
+                return Ok(sizes.wait(format!("replacing zone {zone}")).removing_first(leaving));
+            }
+            let end = *state.pause_ends.get_or_insert(self.pause.after(snapshot.now));
+            if snapshot.now < end {
+                return Ok(sizes.wait_until(end, format!("pausing after zone {zone}")));
+            }
+        }
+        // The host calls again only when the snapshot changes, so go straight on to the next zone.
+        let next = staying.into_iter().filter_map(zone).min().unwrap_or_default();
+        *state = State { zone: Some(next.into()), pause_ends: None };
+        self.decide(state, snapshot)
+    }
+}
+
+rollcage_sdk::export!(Zones: Strategy);
