@@ -1,11 +1,13 @@
 //! Reads users' files; creates, deletes and waits for what they hold. Internal to Rollcage, with no stable API.
 
 mod check;
+pub mod cluster;
 mod exported;
 mod images;
 mod inputs;
 mod legacy;
 mod object;
+mod outline;
 pub mod params;
 mod path;
 mod route;

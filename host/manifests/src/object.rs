@@ -38,6 +38,16 @@ impl Object {
         self.value["metadata"]["namespace"].as_str().filter(|namespace| !namespace.is_empty())
     }
 
+    /// Its namespace, given the one that `-n` asks for.
+    pub(crate) fn destination<'a>(&'a self, asked: Option<&'a str>) -> anyhow::Result<Option<&'a str>> {
+        match (self.namespace(), asked) {
+            (Some(own), Some(asked)) if own != asked && !self.exported => {
+                Err(self.error("metadata.namespace", format!("is {own}, and -n says {asked}; drop one")))
+            }
+            (own, asked) => Ok(asked.or(own)),
+        }
+    }
+
     pub fn is(&self, group: &str, kind: &str) -> bool {
         self.group() == group && self.kind() == kind
     }

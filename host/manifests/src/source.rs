@@ -37,6 +37,24 @@ pub struct Manifests {
     pub warnings: Vec<String>,
 }
 
+impl Manifests {
+    /// Sets every object's namespace. With no cluster to ask, only the usual cluster-wide kinds are known as such;
+    /// the API server ignores a namespace on any other.
+    pub fn move_to(&mut self, namespace: &str) -> anyhow::Result<()> {
+        let global = ["Namespace", "CustomResourceDefinition", "PersistentVolume", "PriorityClass", "StorageClass"];
+        let is_global = |object: &Object| global.contains(&object.kind()) || object.kind().starts_with("ClusterRole");
+        for object in self.objects.iter_mut().filter(|object| !is_global(object)) {
+            object.destination(Some(namespace))?;
+            object
+                .value
+                .get_mut("metadata")
+                .into_iter()
+                .for_each(|metadata| path::set(metadata, "namespace", namespace));
+        }
+        Ok(())
+    }
+}
+
 enum Entry {
     Object(Object),
     Template(Template),
@@ -47,7 +65,7 @@ pub struct Source {
     entries: Vec<Entry>,
     given: Map,
     images: images::Given,
-    warnings: Vec<String>,
+    pub(crate) warnings: Vec<String>,
 }
 
 impl Source {

@@ -8,7 +8,7 @@ mod scalar;
 
 pub use encoding::{decode, read_bytes};
 pub use lines::Lines;
-pub use print::print;
+pub use print::{is_printable, print};
 
 use serde_json::Value;
 

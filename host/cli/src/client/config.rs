@@ -1,0 +1,260 @@
+//! Finds the config that a verb names, and its revisions.
+
+use super::output::Output;
+use super::waiting::{self, ThenWait};
+use crate::connect::Cluster;
+use anyhow::{Context, anyhow, bail};
+use k8s_openapi::api::core::v1::ReplicationController;
+use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind, ListParams, Patch, PatchParams};
+use rollcage_api::state::State;
+use rollcage_api::status::{Phase, Status};
+use rollcage_api::{config, keys, names};
+use rollcage_manifests::cluster::{MANAGER, Watch, code, plain, to_value};
+use serde_json::{Value, json};
+
+/// How often a write that lost a race is tried again. The host writes often during a rollout.
+const ATTEMPTS: u32 = 30;
+
+#[derive(clap::Args)]
+pub struct Place {
+    /// The namespace [default: the context's]
+    #[arg(short, long, value_name = "NAME", value_parser = namespace, help_heading = "Cluster")]
+    pub namespace: Option<String>,
+    #[command(flatten)]
+    cluster: Cluster,
+}
+
+impl Place {
+    pub async fn client(&self) -> anyhow::Result<kube::Client> {
+        let mut config = self.cluster.config().await?;
+        config.default_namespace = self.namespace.clone().unwrap_or(config.default_namespace);
+        kube::Client::try_from(config).map_err(plain).context("cannot use the kubeconfig")
+    }
+}
+
+pub fn namespace(text: &str) -> Result<String, &'static str> {
+    names::is_dns_label(text).then(|| text.into()).ok_or("must be up to 63 lower-case letters, digits and dashes")
+}
+
+#[derive(clap::Args)]
+pub struct Named {
+    /// The config, as NAME or dc/NAME
+    #[arg(value_parser = config_name)]
+    pub name: String,
+}
+
+fn config_name(text: &str) -> Result<String, &'static str> {
+    let (kind, name) = text.split_once('/').unwrap_or(("dc", text));
+    let kind = kind.to_lowercase();
+    if !matches!(kind.trim_end_matches(".apps.openshift.io"), "dc" | "deploymentconfig" | "deploymentconfigs") {
+        return Err("must be a DeploymentConfig, as NAME or dc/NAME");
+    }
+    names::is_dns_subdomain(name).then(|| name.into()).ok_or("a name has lower-case letters, digits, dashes and dots")
+}
+
+/// A config as it was last read or written.
+pub struct Config {
+    pub name: String,
+    pub value: Value,
+    pub client: kube::Client,
+}
+
+impl Config {
+    pub async fn open(named: &Named, place: &Place) -> anyhow::Result<Config> {
+        let mut config = Config { name: named.name.clone(), value: Value::Null, client: place.client().await? };
+        config.refresh().await.map(|()| config)
+    }
+
+    fn api(&self) -> Api<DynamicObject> {
+        let kind = GroupVersionKind::gvk(config::GROUP, "v1", config::KIND);
+        Api::default_namespaced_with(self.client.clone(), &ApiResource::from_gvk_with_plural(&kind, config::PLURAL))
+    }
+
+    fn revision_api(&self) -> Api<DynamicObject> {
+        Api::default_namespaced_with(self.client.clone(), &ApiResource::erase::<ReplicationController>(&()))
+    }
+
+    pub async fn refresh(&mut self) -> anyhow::Result<()> {
+        self.value = match self.api().get(&self.name).await {
+            Ok(config) => to_value(&config),
+            Err(kube::Error::Api(status)) if status.code == 404 && status.message.contains(config::PLURAL) => {
+                bail!("there is no {} in the namespace {}", self.title(), self.client.default_namespace())
+            }
+            Err(error) if code(&error) == 404 => bail!("the cluster has no DeploymentConfigs; is Rollcage installed?"),
+            Err(error) => return Err(plain(error).context(format!("cannot read {}", self.title()))),
+        };
+        Ok(())
+    }
+
+    pub fn title(&self) -> String {
+        format!("deploymentconfig/{}", self.name)
+    }
+
+    pub fn status(&self) -> Status {
+        serde_json::from_value(self.value["status"].clone()).unwrap_or_default()
+    }
+
+    pub fn spec(&self) -> anyhow::Result<config::Spec> {
+        rollcage_api::parse("spec", &self.value["spec"].to_string())
+            .with_context(|| format!("{} is invalid", self.title()))
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.value["spec"]["paused"] == true
+    }
+
+    pub fn refuse_if_paused(&self) -> anyhow::Result<()> {
+        match self.is_paused() {
+            true => super::refuse(format!("{} is paused; run `rollcage resume {}` first", self.title(), self.name)),
+            false => Ok(()),
+        }
+    }
+
+    pub fn watch(&self) -> Watch {
+        Watch { api: self.api(), name: self.name.clone() }
+    }
+
+    /// Reports what was done, and waits for the rollout if that was asked for.
+    pub async fn finish(&self, done: &str, output: Output, then: Option<ThenWait>) -> anyhow::Result<bool> {
+        output.say(&format!("{} {done}", self.title()));
+        output.result(self.value.clone())?;
+        match then.filter(|then| then.wait) {
+            Some(then) => waiting::wait(vec![(self.title(), self.watch())], then.timeout, output, |_, _| {}).await,
+            None => Ok(true),
+        }
+    }
+
+    /// Oldest first. Those of another owner, such as a deleted config of the same name, are left out.
+    pub async fn revisions(&self) -> anyhow::Result<Vec<Revision>> {
+        let selector = format!("{}={}", keys::CONFIG_NAME, names::label_value(&self.name));
+        let list = self.revision_api().list(&ListParams::default().labels(&selector)).await;
+        let list = list.map_err(plain).with_context(|| format!("cannot list the revisions of {}", self.title()))?;
+        let ours = list.items.iter().filter(|revision| {
+            let mut owners = revision.metadata.owner_references.iter().flatten();
+            owners.all(|owner| owner.controller != Some(true) || self.value["metadata"]["uid"] == *owner.uid)
+        });
+        let mut revisions: Vec<_> = ours.map(|revision| Revision(to_value(revision))).collect();
+        revisions.sort_by_key(Revision::version);
+        Ok(revisions)
+    }
+
+    /// None until the host has created it.
+    pub async fn latest(&self) -> anyhow::Result<Option<Revision>> {
+        let version = self.status().latest_version;
+        Ok(self.revisions().await?.into_iter().find(|revision| revision.version() == version))
+    }
+
+    /// Whether the host has seen the spec, and has created the revision that it called for.
+    pub async fn host_has_acted(&self) -> anyhow::Result<bool> {
+        let status = self.status();
+        let seen = self.value["metadata"]["generation"] == status.observed_generation;
+        Ok(seen && (status.latest_version == 0 || self.latest().await?.is_some()))
+    }
+
+    pub async fn catch_up(&mut self) -> anyhow::Result<()> {
+        while !self.host_has_acted().await? {
+            tokio::time::sleep(std::time::Duration::from_millis(200)).await;
+            self.refresh().await?;
+        }
+        Ok(())
+    }
+
+    pub async fn revision(&self, version: i64) -> anyhow::Result<Revision> {
+        let revisions = self.revisions().await?;
+        let kept: Vec<_> = revisions.iter().map(|revision| revision.version().to_string()).collect();
+        let kept = if kept.is_empty() { "none".into() } else { kept.join(", ") };
+        let found = revisions.into_iter().find(|revision| revision.version() == version);
+        found.ok_or_else(|| anyhow!("{} has no revision {version}; it has {kept}", self.title()))
+    }
+
+    /// Makes the write that `decide` chooses, unless what it was based on has changed; then it reads and asks again.
+    /// False if `decide` chose none.
+    pub async fn update(
+        &mut self,
+        decide: impl AsyncFn(&Config) -> anyhow::Result<Option<Write>>,
+    ) -> anyhow::Result<bool> {
+        for attempt in 1..=ATTEMPTS {
+            let Some(write) = decide(self).await? else { return Ok(false) };
+            match self.send(write).await {
+                Err(error) if code(&error) == 409 => {}
+                sent => return sent.map(|()| true).map_err(plain).context(format!("cannot change {}", self.title())),
+            }
+            tokio::time::sleep(std::time::Duration::from_millis(fastrand::u64(..10 * u64::from(attempt)))).await;
+            self.refresh().await?;
+        }
+        bail!("{} keeps changing, so nothing was written; try again", self.title())
+    }
+
+    async fn send(&mut self, write: Write) -> kube::Result<()> {
+        let params = PatchParams { field_manager: Some(format!("{MANAGER}-update")), ..PatchParams::default() };
+        let unchanged = |object: &Value| json!({"resourceVersion": object["metadata"]["resourceVersion"]});
+        let written = match write {
+            Write::Spec(spec) => {
+                let patch = json!({"metadata": unchanged(&self.value), "spec": difference(&self.value["spec"], &spec)});
+                self.api().patch(&self.name, &params, &Patch::Merge(patch)).await?
+            }
+            Write::Status(status) => {
+                let patch = json!({"metadata": unchanged(&self.value), "status": status});
+                self.api().patch_status(&self.name, &params, &Patch::Merge(patch)).await?
+            }
+            Write::Annotations(revision, annotations) => {
+                let mut metadata = unchanged(&revision.0);
+                metadata["annotations"] = annotations;
+                let patch = Patch::Merge(json!({"metadata": metadata}));
+                return self.revision_api().patch(revision.name(), &params, &patch).await.map(drop);
+            }
+        };
+        self.value = to_value(&written);
+        Ok(())
+    }
+}
+
+pub enum Write {
+    /// The whole new spec.
+    Spec(Value),
+    Status(Status),
+    /// Null removes one.
+    Annotations(Revision, Value),
+}
+
+/// The merge patch that turns one value into another.
+fn difference(old: &Value, new: &Value) -> Value {
+    let (Value::Object(old), Value::Object(new)) = (old, new) else { return new.clone() };
+    let removed = old.keys().filter(|key| !new.contains_key(*key)).map(|key| (key.clone(), Value::Null));
+    let changed = new.iter().filter(|(key, value)| old.get(*key) != Some(value));
+    removed
+        .chain(changed.map(|(key, value)| (key.clone(), difference(old.get(key).unwrap_or(&Value::Null), value))))
+        .collect()
+}
+
+/// A ReplicationController. Tenants can edit it, so all of it is untrusted.
+pub struct Revision(pub Value);
+
+impl Revision {
+    pub fn name(&self) -> &str {
+        self.0["metadata"]["name"].as_str().unwrap_or_default()
+    }
+
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        self.0["metadata"]["annotations"][key].as_str()
+    }
+
+    pub fn version(&self) -> i64 {
+        self.annotation(keys::VERSION).and_then(|version| version.parse().ok()).unwrap_or(-1)
+    }
+
+    pub fn phase(&self) -> Phase {
+        Phase::read(self.annotation(keys::PHASE))
+    }
+
+    /// None if the host has saved none, as on a revision that OpenShift made.
+    pub fn state(&self) -> anyhow::Result<Option<State>> {
+        let state = self.annotation(keys::STATE).map(State::read).transpose();
+        state.with_context(|| format!("the saved state of {} cannot be read", self.name()))
+    }
+
+    /// The config as it was when this revision was made.
+    pub fn frozen(&self) -> Value {
+        self.annotation(keys::ENCODED_CONFIG).and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default()
+    }
+}

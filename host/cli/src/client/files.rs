@@ -1,0 +1,166 @@
+//! `apply`, `wait`, `delete` and `convert`.
+
+use super::config::Place;
+use super::output::{self, Format, Output};
+use super::waiting::{self, ThenWait};
+use rollcage_manifests::cluster::{Change, Deleted, Session, Target, Watch};
+use rollcage_manifests::{Generated, Inputs, Options, Source};
+use std::time::Duration;
+
+#[derive(clap::Args)]
+pub struct Apply {
+    #[command(flatten)]
+    inputs: Inputs,
+    /// Have the server check everything, and write nothing
+    #[arg(long, conflicts_with = "wait")]
+    dry_run: bool,
+    #[command(flatten)]
+    then: ThenWait,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    place: Place,
+}
+
+#[derive(clap::Args)]
+pub struct Wait {
+    #[command(flatten)]
+    inputs: Inputs,
+    /// How long to wait; 0 means no limit
+    #[arg(long, value_name = "TIME", default_value = "5m", value_parser = waiting::duration)]
+    timeout: Duration,
+    #[command(flatten)]
+    place: Place,
+}
+
+#[derive(clap::Args)]
+pub struct Delete {
+    #[command(flatten)]
+    inputs: Inputs,
+    /// Say what would be deleted, and delete nothing
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    place: Place,
+}
+
+#[derive(clap::Args)]
+pub struct Convert {
+    #[command(flatten)]
+    inputs: Inputs,
+    /// Keep Routes as they are, for a cluster that serves them
+    #[arg(long)]
+    keep_routes: bool,
+    /// YAML documents, or a JSON List
+    #[arg(short = 'o', long = "output", value_name = "FORMAT", default_value = "yaml")]
+    format: Format,
+    /// Put the objects in this namespace
+    #[arg(short, long, value_name = "NAME", value_parser = super::config::namespace)]
+    namespace: Option<String>,
+}
+
+const FOR_PEOPLE: Output = Output { format: None };
+
+async fn open(inputs: &Inputs, place: &Place) -> anyhow::Result<(Source, Session)> {
+    let source = Source::load(inputs)?;
+    Ok((source, Session::open(place.client().await?, place.namespace.clone()).await?))
+}
+
+fn dry_run_mark(dry_run: bool) -> &'static str {
+    if dry_run { " (dry run)" } else { "" }
+}
+
+async fn wait_for(targets: &[Target], timeout: Duration, output: Output) -> anyhow::Result<bool> {
+    let subjects = targets.iter().map(|target| (target.object.title(), Watch::from(target)));
+    waiting::wait(subjects.collect(), timeout, output, |_, _| {}).await
+}
+
+impl Apply {
+    pub async fn run(self) -> anyhow::Result<bool> {
+        let (source, mut session) = open(&self.inputs, &self.place).await?;
+        let mut warnings = Vec::new();
+        let prepared = session.prepare(&source, &mut warnings).await;
+        output::warn(warnings.iter().cloned());
+        let mut targets = prepared?;
+        let mut stored = Vec::new();
+        for target in &mut targets {
+            let shown = warnings.len();
+            let applied = target.apply(self.dry_run, &mut warnings).await;
+            output::warn(warnings[shown..].iter().cloned());
+            let Ok(applied) = applied.inspect_err(output::error) else { break };
+            let change = match applied.change {
+                Change::Created => "created",
+                Change::Configured => "configured",
+                Change::Unchanged => "unchanged",
+            };
+            self.output.say(&format!("{} {change}{}", target.object.title(), dry_run_mark(self.dry_run)));
+            stored.push(applied.value);
+        }
+        let (done, rest) = targets.split_at(stored.len());
+        self.output.result(output::list(stored))?;
+        if !rest.is_empty() {
+            for (heading, part) in [("applied", if self.dry_run { &[] } else { done }), ("not applied", rest)] {
+                let titles: Vec<_> = part.iter().map(|target| target.object.title()).collect();
+                output::note(&format!(
+                    "{heading}: {}",
+                    if part.is_empty() { "nothing".into() } else { titles.join(", ") }
+                ));
+            }
+            return Ok(false);
+        }
+        Ok(!self.then.wait || wait_for(&targets, self.then.timeout, self.output).await?)
+    }
+}
+
+impl Wait {
+    pub async fn run(self) -> anyhow::Result<bool> {
+        let (source, mut session) = open(&self.inputs, &self.place).await?;
+        let mut warnings = Vec::new();
+        let (targets, unserved) = session.find(&source, &mut warnings).await?;
+        output::warn(warnings);
+        if let Some(object) = unserved.first() {
+            anyhow::bail!(rollcage_manifests::cluster::unserved(object));
+        }
+        wait_for(&targets, self.timeout, FOR_PEOPLE).await
+    }
+}
+
+impl Delete {
+    pub async fn run(self) -> anyhow::Result<bool> {
+        let (source, mut session) = open(&self.inputs, &self.place).await?;
+        let mut warnings = Vec::new();
+        let (targets, unserved) = session.find(&source, &mut warnings).await?;
+        output::warn(warnings.into_iter().chain(unserved.iter().map(rollcage_manifests::cluster::unserved)));
+        let mut left = Vec::new();
+        for target in targets.iter().rev() {
+            let title = target.object.title();
+            match target.delete(self.dry_run).await.inspect_err(output::error) {
+                Ok(Deleted::Now) => FOR_PEOPLE.say(&format!("{title} deleted{}", dry_run_mark(self.dry_run))),
+                Ok(Deleted::Already) => FOR_PEOPLE.say(&format!("{title} is already gone")),
+                Err(_) => left.push(title),
+            }
+        }
+        if !left.is_empty() {
+            output::note(&format!("not deleted: {}", left.join(", ")));
+        }
+        Ok(left.is_empty())
+    }
+}
+
+impl Convert {
+    pub fn run(self) -> anyhow::Result<bool> {
+        let served_groups = self.keep_routes.then(|| "route.openshift.io".to_string()).into_iter().collect();
+        let mut manifests =
+            rollcage_manifests::read(&self.inputs, &Options { generated: Generated::Ask, served_groups })?;
+        if let Some(namespace) = &self.namespace {
+            manifests.move_to(namespace)?;
+        }
+        output::warn(manifests.warnings);
+        let mut objects = manifests.objects.into_iter().map(|object| object.value);
+        match self.format {
+            Format::Json => self.format.print(&output::list(objects.collect()))?,
+            Format::Yaml => objects.try_for_each(|object| self.format.print_next(&object))?,
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,153 @@
+//! `logs`: from the pods that still exist, and from the saved tails of those that do not.
+
+use super::config::{Config, Named, Place, Revision};
+use super::output;
+use anyhow::Context;
+use futures::{AsyncBufReadExt, AsyncReadExt};
+use k8s_openapi::api::core::v1::Pod;
+use kube::ResourceExt;
+use kube::api::{Api, ListParams, LogParams};
+use rollcage_api::state::{LogTail, Stage};
+use rollcage_api::{keys, names};
+use rollcage_manifests::cluster::{code, plain};
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+/// A longer line is broken.
+const LINE_BYTES: u64 = 1 << 20;
+const DEPLOYER: &str = "deploy";
+
+#[derive(clap::Args)]
+pub struct Logs {
+    #[command(flatten)]
+    named: Named,
+    /// The revision [default: the latest]
+    #[arg(long, value_name = "N")]
+    revision: Option<i64>,
+    /// Only this hook, such as pre; or deploy, for the deployer
+    #[arg(long, value_name = "NAME")]
+    hook: Option<String>,
+    /// Go on printing until the rollout ends
+    #[arg(short, long)]
+    follow: bool,
+    /// Only the last lines of each log
+    #[arg(long, value_name = "LINES")]
+    tail: Option<u32>,
+    #[command(flatten)]
+    place: Place,
+}
+
+impl Logs {
+    pub async fn run(self) -> anyhow::Result<bool> {
+        let mut config = Config::open(&self.named, &self.place).await?;
+        // The change that starts the rollout may have been made just now.
+        if self.follow && self.revision.is_none() {
+            config.catch_up().await?;
+        }
+        let version = self.revision.unwrap_or(config.status().latest_version);
+        let mut shown = BTreeSet::new();
+        loop {
+            let revision = config.revision(version).await?;
+            let complete = self.print_new(&config, &revision, &mut shown).await?;
+            let stage = revision.state().ok().flatten().map_or(Stage::Done, |state| state.stage);
+            let restoring = (Stage::Stop..Stage::Done).contains(&stage);
+            if complete && (!self.follow || (revision.phase().is_terminal() && !restoring)) {
+                break;
+            }
+            tokio::time::sleep(Duration::from_millis(300)).await;
+        }
+        if shown.is_empty() {
+            let what = self.hook.map_or("a hook or a deployer".into(), |hook| format!("the hook {hook}"));
+            output::note(&format!(
+                "revision {version} has no log of {what}; `kubectl logs` shows those of its own pods"
+            ));
+        }
+        Ok(true)
+    }
+
+    /// False if a pod went before it could be read, so that its saved tail is worth another look.
+    async fn print_new(
+        &self,
+        config: &Config,
+        revision: &Revision,
+        shown: &mut BTreeSet<String>,
+    ) -> anyhow::Result<bool> {
+        let api = Api::<Pod>::default_namespaced(config.client.clone());
+        let selector = format!("{}={}", keys::TASK_FOR, revision.name());
+        let pods = api.list(&ListParams::default().labels(&selector)).await;
+        let mut pods = pods.map_err(plain).context("cannot list pods")?.items;
+        pods.retain(|pod| self.wants(pod) && has_started(pod));
+        // Read after the pods, since the host saves a tail before it deletes its pod.
+        let mut tails = config.revision(revision.version()).await?.state().ok().flatten().unwrap_or_default().logs;
+        tails.retain(|tail| self.hook.as_ref().is_none_or(|hook| *hook == tail.hook));
+        // Creation times are in whole seconds, and the tails are in true order.
+        pods.sort_by_key(|pod| {
+            (pod.creation_timestamp(), tails.iter().position(|tail| tail.task == task(pod)).unwrap_or(usize::MAX))
+        });
+        for tail in tails.iter().filter(|tail| !pods.iter().any(|pod| task(pod) == tail.task)) {
+            if shown.insert(tail.task.clone()) {
+                self.print_tail(tail)?;
+            }
+        }
+        for pod in &pods {
+            if shown.contains(&task(pod)) {
+                continue;
+            }
+            match (self.open(&api, pod).await, tails.iter().find(|tail| tail.task == task(pod))) {
+                (Ok(log), _) => print_stream(&pod.name_any(), log).await?,
+                (Err(_), Some(tail)) => self.print_tail(tail)?,
+                (Err(error), None) if code(&error) == 404 && api.get_opt(&pod.name_any()).await?.is_none() => {
+                    return Ok(false);
+                }
+                (Err(error), None) => {
+                    return Err(plain(error).context(format!("cannot read the log of {}", pod.name_any())));
+                }
+            }
+            shown.insert(task(pod));
+        }
+        Ok(true)
+    }
+
+    fn wants(&self, pod: &Pod) -> bool {
+        match (self.hook.as_deref(), pod.labels().get(keys::TASK_TYPE)) {
+            (None, _) | (Some(DEPLOYER), None) => true,
+            (Some(hook), r#type) => r#type == Some(&names::hook_type(hook)),
+        }
+    }
+
+    async fn open(&self, api: &Api<Pod>, pod: &Pod) -> kube::Result<impl futures::AsyncBufRead + use<>> {
+        let names = || pod.spec.iter().flat_map(|spec| &spec.containers).map(|container| container.name.clone());
+        // An injected sidecar may come first.
+        let container = names().find(|name| matches!(name.as_str(), "lifecycle" | "deployment")).or(names().next());
+        let params =
+            LogParams { container, follow: self.follow, tail_lines: self.tail.map(i64::from), ..LogParams::default() };
+        api.log_stream(&pod.name_any(), &params).await
+    }
+
+    fn print_tail(&self, tail: &LogTail) -> anyhow::Result<()> {
+        output::line(&format!("==> {} (saved end of its log) <==", rollcage_api::text::line(&tail.task, 253)))?;
+        let skipped = self.tail.map_or(0, |count| tail.text.lines().count().saturating_sub(count as usize));
+        tail.text.lines().skip(skipped).try_for_each(output::line)
+    }
+}
+
+/// The name under which its log is saved: its Job's, or its own.
+fn task(pod: &Pod) -> String {
+    pod.labels().get("batch.kubernetes.io/job-name").cloned().unwrap_or_else(|| pod.name_any())
+}
+
+fn has_started(pod: &Pod) -> bool {
+    let statuses = pod.status.iter().flat_map(|status| status.container_statuses.iter().flatten());
+    statuses.flat_map(|status| &status.state).any(|state| state.running.is_some() || state.terminated.is_some())
+}
+
+async fn print_stream(name: &str, log: impl futures::AsyncBufRead) -> anyhow::Result<()> {
+    output::line(&format!("==> {name} <=="))?;
+    let mut log = std::pin::pin!(log);
+    let mut line = Vec::new();
+    while log.as_mut().take(LINE_BYTES).read_until(b'\n', &mut line).await.context("the log broke off")? > 0 {
+        output::line(String::from_utf8_lossy(&line).trim_end_matches(['\r', '\n']))?;
+        line.clear();
+    }
+    Ok(())
+}

@@ -1,0 +1,118 @@
+//! Everything that the client prints. Most of it comes from users, pods or plugins, so it is made inert here.
+
+use anyhow::Context;
+use rollcage_api::text::inert;
+use rollcage_api::time::Time;
+use rollcage_manifests::yaml;
+use serde_json::{Value, json};
+use std::io::Write;
+
+#[derive(clap::ValueEnum, Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    Json,
+    Yaml,
+}
+
+impl Format {
+    pub fn print(self, value: &Value) -> anyhow::Result<()> {
+        write(&match self {
+            Format::Yaml => yaml::print(value),
+            Format::Json => {
+                let escape = |c: char| match c == '\n' || yaml::is_printable(c) {
+                    true => c.to_string(),
+                    false => format!("\\u{:04x}", u32::from(c)),
+                };
+                format!("{value:#}\n").chars().map(escape).collect()
+            }
+        })
+    }
+
+    /// One of several documents.
+    pub fn print_next(self, value: &Value) -> anyhow::Result<()> {
+        if self == Format::Yaml {
+            write("---\n")?;
+        }
+        self.print(value)
+    }
+}
+
+#[derive(clap::Args, Clone, Copy)]
+pub struct Output {
+    /// Print the result in this format, and anything else to standard error
+    #[arg(short = 'o', long = "output", value_name = "FORMAT")]
+    pub format: Option<Format>,
+}
+
+impl Output {
+    /// A line for people.
+    pub fn say(self, text: &str) {
+        if self.format.is_some() { note(text) } else { drop(line(text)) }
+    }
+
+    /// The result for programs, if one was asked for. Objects go without their `managedFields`, as in kubectl.
+    pub fn result(self, mut value: Value) -> anyhow::Result<()> {
+        hide_managed_fields(&mut value);
+        self.format.map_or(Ok(()), |format| format.print(&value))
+    }
+}
+
+fn hide_managed_fields(object: &mut Value) {
+    object.get_mut("metadata").and_then(Value::as_object_mut).map(|metadata| metadata.remove("managedFields"));
+    object.get_mut("items").and_then(Value::as_array_mut).into_iter().flatten().for_each(hide_managed_fields);
+}
+
+pub fn list(items: Vec<Value>) -> Value {
+    json!({"apiVersion": "v1", "kind": "List", "items": items})
+}
+
+/// One of our own reports. Its `apiVersion` is the version of its format.
+pub fn report(kind: &str, mut fields: Value) -> Value {
+    fields["apiVersion"] = rollcage_api::policy::API_VERSION.into();
+    fields["kind"] = kind.into();
+    fields
+}
+
+/// A reader that has had enough, such as `head`, is no error.
+pub fn write(text: &str) -> anyhow::Result<()> {
+    let mut stdout = std::io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
+    }
+}
+
+pub fn line(text: &str) -> anyhow::Result<()> {
+    write(&(inert(text) + "\n"))
+}
+
+pub fn note(text: &str) {
+    let _ = writeln!(std::io::stderr(), "{}", inert(text));
+}
+
+pub fn warn(warnings: impl IntoIterator<Item = String>) {
+    warnings.into_iter().for_each(|warning| note(&format!("warning: {warning}")));
+}
+
+pub fn error(error: &anyhow::Error) {
+    note(&format!("error: {error:#}"));
+}
+
+/// Columns as wide as their widest cell.
+pub fn table<const N: usize>(head: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> anyhow::Result<()> {
+    let rows = rows.into_iter().map(|row| row.map(|cell| rollcage_api::text::line(&cell, 500)));
+    let rows: Vec<_> = [head.map(String::from)].into_iter().chain(rows).collect();
+    let widths: [usize; N] =
+        std::array::from_fn(|at| rows.iter().map(|row| row[at].chars().count()).max().unwrap_or(0));
+    rows.iter().try_for_each(|row| {
+        let cells: Vec<_> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        line(cells.join("   ").trim_end())
+    })
+}
+
+/// How long ago, in its largest unit that gives 2 or more.
+pub fn age(since: Time) -> String {
+    let seconds = rollcage_api::time::now().saturating_sub(since) / 1000;
+    let units = [(86_400, 'd'), (3600, 'h'), (60, 'm')];
+    let (size, unit) = units.into_iter().find(|(size, _)| seconds >= 2 * size).unwrap_or((1, 's'));
+    format!("{}{unit}", seconds / size)
+}

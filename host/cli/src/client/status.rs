@@ -1,0 +1,81 @@
+//! `status`.
+
+use super::config::{Config, Named, Place};
+use super::output::{self, Output};
+use super::waiting;
+use rollcage_manifests::cluster::ready::{Readiness, Verdict};
+use serde_json::{Value, json};
+use std::time::Duration;
+
+#[derive(clap::Args)]
+pub struct Status {
+    #[command(flatten)]
+    named: Named,
+    /// Follow the rollout until it is complete or has failed
+    #[arg(short, long)]
+    watch: bool,
+    /// How long to watch; 0 means no limit
+    #[arg(long, value_name = "TIME", default_value = "0", value_parser = waiting::duration, requires = "watch")]
+    timeout: Duration,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    place: Place,
+}
+
+impl Status {
+    pub async fn run(self) -> anyhow::Result<bool> {
+        let config = Config::open(&self.named, &self.place).await?;
+        if self.watch {
+            let print = |readiness: &Readiness, value: &Value| {
+                let printed = self.output.format.map(|format| format.print_next(&report(&config, readiness, value)));
+                printed.into_iter().filter_map(Result::err).for_each(|error| output::error(&error));
+            };
+            return waiting::wait(vec![(config.title(), config.watch())], self.timeout, self.output, print).await;
+        }
+        let (readiness, _) = config.watch().assess(&config.value).await;
+        match self.output.format {
+            Some(format) => format.print(&report(&config, &readiness, &config.value))?,
+            None => describe(&config, &readiness)?,
+        }
+        Ok(readiness.verdict != Verdict::Failed)
+    }
+}
+
+fn report(config: &Config, readiness: &Readiness, value: &Value) -> Value {
+    let status: rollcage_api::status::Status = serde_json::from_value(value["status"].clone()).unwrap_or_default();
+    let outcome = match readiness.verdict {
+        Verdict::Waiting => "Progressing",
+        Verdict::Ready => "Complete",
+        Verdict::Failed => "Failed",
+    };
+    let fields = json!({
+        "name": config.name,
+        "namespace": config.client.default_namespace(),
+        "revision": status.latest_version,
+        "outcome": outcome,
+        "message": readiness.message,
+        "paused": value["spec"]["paused"] == true,
+        "replicas": {
+            "desired": value["spec"]["replicas"].as_i64().unwrap_or(0),
+            "current": status.replicas,
+            "updated": status.updated_replicas,
+            "available": status.available_replicas,
+        },
+        "conditions": status.conditions,
+    });
+    output::report("RolloutStatus", fields)
+}
+
+fn describe(config: &Config, readiness: &Readiness) -> anyhow::Result<()> {
+    let status = config.status();
+    output::line(&format!("{}: {}", config.title(), readiness.message))?;
+    let (desired, available) = (&config.value["spec"]["replicas"], status.available_replicas);
+    output::line(&format!("{available} of {desired} pods available, {} updated", status.updated_replicas))?;
+    if status.conditions.is_empty() {
+        return Ok(());
+    }
+    output::line("")?;
+    let rows = status.conditions.into_iter().map(|found| [found.r#type, found.status, found.reason, found.message]);
+    output::table(["CONDITION", "STATUS", "REASON", "MESSAGE"], rows)
+}

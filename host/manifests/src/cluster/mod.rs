@@ -1,0 +1,139 @@
+//! Applies, deletes and waits for objects of any kind, with the user's own credentials.
+
+mod apply;
+mod delete;
+mod generated;
+mod kinds;
+mod preflight;
+pub mod ready;
+mod wait;
+
+pub use apply::{Applied, Change};
+pub use delete::Deleted;
+pub use kinds::unserved;
+pub use wait::{Watch, wait_for_all};
+
+use crate::object::refuse_all;
+use crate::{Generated, Manifests, Object, Options, Source};
+use anyhow::Context;
+use kube::api::{Api, DynamicObject};
+use serde_json::Value;
+
+/// The field manager of every write.
+pub const MANAGER: &str = "rollcage-client";
+
+pub struct Session {
+    client: kube::Client,
+    kinds: kinds::Kinds,
+    options: Options,
+    /// The one that the user asked for, as against the context's.
+    namespace: Option<String>,
+}
+
+/// An object, and where it lives in the cluster.
+#[derive(Clone)]
+pub struct Target {
+    pub object: Object,
+    /// None for a cluster-wide kind.
+    pub namespace: Option<String>,
+    resource: kube::api::ApiResource,
+    client: kube::Client,
+    /// A CustomResourceDefinition in the same input defines its kind.
+    defined_here: bool,
+}
+
+impl Target {
+    fn api(&self) -> Api<DynamicObject> {
+        match &self.namespace {
+            Some(namespace) => Api::namespaced_with(self.client.clone(), namespace, &self.resource),
+            None => Api::all_with(self.client.clone(), &self.resource),
+        }
+    }
+
+    async fn live(&self) -> kube::Result<Option<Value>> {
+        if self.object.name().is_empty() {
+            return Ok(None);
+        }
+        match self.api().get(self.object.name()).await {
+            Ok(live) => Ok(Some(to_value(&live))),
+            Err(error) if code(&error) == 404 => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+impl Session {
+    pub async fn open(client: kube::Client, namespace: Option<String>) -> anyhow::Result<Session> {
+        let groups = client.list_api_groups().await.map_err(plain).context("cannot use the cluster")?;
+        let served_groups = groups.groups.into_iter().map(|group| group.name).collect();
+        let options = Options { served_groups, generated: Generated::Example };
+        Ok(Session { kinds: kinds::Kinds::new(client.clone()), client, options, namespace })
+    }
+
+    /// Checks the whole input, here and on the server, and writes nothing. Gives the objects in the order to apply them.
+    pub async fn prepare(&mut self, source: &Source, warnings: &mut Vec<String>) -> anyhow::Result<Vec<Target>> {
+        // A problem in the files is reported before one in the cluster.
+        source.render(&self.options)?;
+        let generated = Generated::Random(self.generated_earlier(source).await?);
+        let manifests = source.render(&Options { generated, ..self.options.clone() })?;
+        let (targets, unserved) = self.locate_all(manifests, warnings).await?;
+        refuse_all(unserved.iter().map(kinds::unserved).collect())?;
+        self.preflight(targets, warnings).await
+    }
+
+    /// The input's objects by name, in the order to apply them; and those of kinds that the cluster does not serve.
+    pub async fn find(
+        &mut self,
+        source: &Source,
+        warnings: &mut Vec<String>,
+    ) -> anyhow::Result<(Vec<Target>, Vec<Object>)> {
+        self.locate_all(source.names(&self.options)?, warnings).await
+    }
+
+    async fn locate_all(
+        &mut self,
+        manifests: Manifests,
+        warnings: &mut Vec<String>,
+    ) -> anyhow::Result<(Vec<Target>, Vec<Object>)> {
+        warnings.extend(manifests.warnings);
+        self.kinds.define(&manifests.objects);
+        let (mut targets, mut unserved) = (Vec::new(), Vec::new());
+        for object in manifests.objects {
+            match self.locate(&object).await? {
+                Some(target) => targets.push(target),
+                None => unserved.push(object),
+            }
+        }
+        targets.sort_by_key(|target| kinds::rank(&target.object));
+        Ok((targets, unserved))
+    }
+
+    async fn locate(&mut self, object: &Object) -> anyhow::Result<Option<Target>> {
+        let Some(kind) = self.kinds.find(object).await? else { return Ok(None) };
+        let namespace = match kind.namespaced {
+            true => Some(
+                object.destination(self.namespace.as_deref())?.unwrap_or(self.client.default_namespace()).to_string(),
+            ),
+            false => None,
+        };
+        let (object, client) = (object.clone(), self.client.clone());
+        Ok(Some(Target { object, namespace, resource: kind.resource, client, defined_here: kind.defined_here }))
+    }
+}
+
+pub fn to_value(object: &DynamicObject) -> Value {
+    serde_json::to_value(object).unwrap_or_default()
+}
+
+/// The HTTP status of a refusal, or 0.
+pub fn code(error: &kube::Error) -> u16 {
+    if let kube::Error::Api(status) = error { status.code } else { 0 }
+}
+
+/// The server's own words, or the root cause, without the client's wrapping.
+pub fn plain(error: kube::Error) -> anyhow::Error {
+    match error {
+        kube::Error::Api(status) => anyhow::anyhow!(rollcage_api::text::line(&status.message, 2000)),
+        other => anyhow::anyhow!("{}", anyhow::Error::from(other).root_cause()),
+    }
+}
