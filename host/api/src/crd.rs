@@ -117,7 +117,9 @@ fn make_structural(schema: &mut Value) {
     if let Some(Value::Array(choices)) = fields.remove("anyOf")
         && let Some(Value::Object(chosen)) = choices.into_iter().next()
     {
-        chosen.into_iter().for_each(|(key, value)| drop(fields.entry(key).or_insert(value)));
+        for (key, value) in chosen {
+            fields.entry(key).or_insert(value);
+        }
     }
     for noise in ["$schema", "title", "default"] {
         fields.remove(noise);

@@ -138,6 +138,7 @@ stored! {
     pub struct Clocks {
         pub started: Time,
         pub stage_started: Time,
+        pub saved: Time,
         /// Counts toward `activeDeadlineSeconds`.
         pub active: Stopwatch,
         /// Counts toward `timeoutSeconds`, from the last progress.

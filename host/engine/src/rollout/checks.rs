@@ -1,0 +1,122 @@
+//! Gates and acceptance checks.
+
+use super::consult::{broke_rule, wrong_answer};
+use super::resolve::default_check;
+use super::{Flow, Run, Step, Stop};
+use crate::{Effect, guard};
+use rollcage_api::contract::{AcceptanceRequest, Answer, Call, Outcome, Verdict};
+use rollcage_api::policy::Mode;
+use rollcage_api::state::{Check, CheckRun, FailureReason, HoldReason, Memory, Stage};
+
+impl Run<'_> {
+    pub(super) fn pass_gates(&mut self) -> Flow {
+        for gate in &self.frozen_plan().gates {
+            if !self.state.passed.contains(&gate.name) {
+                if self.run_checks("", &[gate])?.is_none() {
+                    return Err(Stop::Hold(HoldReason::Gate, self.state.waiting.clone()));
+                }
+                self.state.passed.insert(gate.name.clone());
+            }
+        }
+        Ok(self.start())
+    }
+
+    pub(super) fn run_requested_checks(&mut self, request: &AcceptanceRequest) -> Flow<Option<Outcome>> {
+        let plan = self.frozen_plan();
+        let checks: Vec<_> = plan.checks.iter().filter(|check| request.checks.contains(&check.name)).collect();
+        self.run_checks(&request.id, &checks)
+    }
+
+    pub(super) fn run_remaining_checks(&mut self) -> Flow {
+        self.head_for_full_size();
+        let plan = self.frozen_plan();
+        let default = plan.checks.is_empty().then(default_check);
+        let enforced = plan.checks.iter().chain(&default).filter(|check| check.mode == Mode::Enforce);
+        let remaining: Vec<_> = enforced.filter(|check| !self.state.passed.contains(&check.name)).collect();
+        if self.desired > 0 && !self.state.promoted && self.run_checks("", &remaining)?.is_none() {
+            return Ok(Step::Wait);
+        }
+        self.enter(Stage::Post);
+        Ok(Step::Again)
+    }
+
+    /// Runs checks side by side. Has an outcome once each has a verdict.
+    fn run_checks(&mut self, request: &str, checks: &[&Check]) -> Flow<Option<Outcome>> {
+        self.state.checks.retain(|_, run| run.request == request);
+        let mut waiting = None;
+        for check in checks {
+            let mut run = self.state.checks.get(&check.name).cloned().unwrap_or_else(|| CheckRun {
+                request: request.into(),
+                memory: Memory { since: self.now, ..Memory::default() },
+                ..CheckRun::default()
+            });
+            if !run.done {
+                self.advance_check(check, &mut run)?;
+            }
+            if !run.done {
+                waiting.get_or_insert_with(|| format!("{} {}: {}", self.role(), check.name, run.memory.reason));
+            }
+            self.state.checks.insert(check.name.clone(), run);
+        }
+        if let Some(waiting) = waiting {
+            self.state.waiting = waiting;
+            return Ok(None);
+        }
+        let waived = std::mem::take(&mut self.state.checks).into_values().find_map(|run| run.waived);
+        Ok(Some(waived.map_or(Outcome::Passed, Outcome::Waived)))
+    }
+
+    fn role(&self) -> &'static str {
+        if self.state.stage == Stage::Gates { "gate" } else { "check" }
+    }
+
+    fn advance_check(&mut self, check: &Check, run: &mut CheckRun) -> Flow<()> {
+        let (plugin, subject) = (check.uses.plugin.name(), format!("{} {}", self.role(), check.name));
+        match self.judge(check, &subject, &mut run.memory) {
+            Ok(false) => return Ok(()),
+            Ok(true) => {
+                self.remember(plugin, format!("{subject} accepts"), &run.memory.reason);
+                self.state.passed.insert(check.name.clone());
+            }
+            Err(Stop::Fail(_, message)) if check.mode == Mode::Observe => {
+                let message = rollcage_api::text::line(&message, 500);
+                self.remember(plugin, format!("{subject} does not accept, and is only observed"), &message);
+                self.emit(Effect::warning("CheckObserved", format!("only observed: {message}")));
+                run.waived = Some(format!("{subject} is only observed"));
+            }
+            Err(stop) => return Err(stop),
+        }
+        (run.done, run.memory) = (true, Memory::default());
+        Ok(())
+    }
+
+    /// Whether the check has accepted.
+    fn judge(&mut self, check: &Check, subject: &str, memory: &mut Memory) -> Flow<bool> {
+        let uses = &check.uses;
+        if let Some(snapshot) = self.news_for(subject, memory, Vec::new()) {
+            let call = Call::Judge { params: uses.params.clone(), state: memory.state.clone(), snapshot };
+            let Answer::Judgement(judgement) = self.call(uses, &call)? else { return Err(wrong_answer(uses)) };
+            let wake = if let Verdict::Wait(until) = judgement.verdict { until } else { None };
+            self.keep(memory, judgement.notes, wake);
+            let refuses = |how| {
+                let message = format!("{subject} (plugin {}) {how}: {}", uses.plugin.name(), memory.reason);
+                Err(Stop::Fail(FailureReason::Rejected, message))
+            };
+            match judgement.verdict {
+                Verdict::Accept => return Ok(true),
+                Verdict::Reject => return refuses("rejects"),
+                // To wait at a gate would be to enforce it.
+                Verdict::Wait(_) if self.state.stage == Stage::Gates && check.mode == Mode::Observe => {
+                    return refuses("would wait");
+                }
+                Verdict::Wait(_) => {}
+                Verdict::Query(request) => {
+                    guard::judge_query(&request).map_err(|rule| broke_rule(uses, &rule))?;
+                    self.start_query(memory, &request);
+                }
+            }
+        }
+        self.attend(subject, memory);
+        Ok(false)
+    }
+}

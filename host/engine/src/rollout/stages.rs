@@ -1,0 +1,123 @@
+//! The order of a rollout: gates, `pre`, the strategy, settling, checks, `post`.
+
+use super::{Flow, Run, Step, Stop};
+use crate::Effect;
+use rollcage_api::keys;
+use rollcage_api::state::{FailureReason, HoldReason, Sizes, Stage};
+use rollcage_api::status::Phase;
+
+impl Run<'_> {
+    pub(super) fn step(&mut self) -> Flow {
+        // A hook that has started, perhaps a migration, is seen to its end.
+        let hook_started = self.state.hook.as_ref().is_some_and(|hook| hook.uid.is_some());
+        if self.state.stage < Stage::Release && !hook_started {
+            if self.superseded {
+                return Err(Stop::Fail(FailureReason::Superseded, keys::status_reason::SUPERSEDED.into()));
+            }
+            if self.config.paused() && self.state.deployer.is_none() {
+                return Err(Stop::Hold(HoldReason::Paused, "the config to be resumed".into()));
+            }
+            self.require_traffic_objects()?;
+        }
+        match self.state.stage {
+            Stage::Resolve if self.uses_deployer() => self.prepare_deployer(),
+            Stage::Resolve => self.resolve(),
+            Stage::Gates => self.pass_gates(),
+            Stage::Pre => self.run_stage_hook("pre", Stage::Strategy),
+            Stage::Strategy => self.follow_strategy(),
+            Stage::Settle => Ok(self.settle()),
+            Stage::Checks => self.run_remaining_checks(),
+            Stage::Post => self.run_stage_hook("post", Stage::Release),
+            Stage::Deployer => self.follow_deployer(),
+            Stage::Release => Ok(self.release()),
+            Stage::Stop => Ok(self.stop_tasks()),
+            Stage::Restore | Stage::Regrow => Ok(self.restore()),
+            Stage::OnFailure => Ok(self.run_on_failure()),
+            Stage::Done => Ok(Step::Wait),
+        }
+    }
+
+    pub(super) fn start(&mut self) -> Step {
+        self.phase = Phase::Running;
+        self.state.desired = self.desired;
+        self.state.passed.clear();
+        self.enter(Stage::Pre);
+        Step::Again
+    }
+
+    fn run_stage_hook(&mut self, hook: &str, next: Stage) -> Flow {
+        if self.run_hook(hook)?.is_none() {
+            self.scale_while_held();
+            return Ok(Step::Wait);
+        }
+        self.enter(next);
+        if next == Stage::Strategy {
+            self.state.strategy.since = self.now;
+            self.state.target = self.sizes();
+            self.restart_stall_clock();
+        }
+        Ok(Step::Again)
+    }
+
+    fn settle(&mut self) -> Step {
+        let weight = self.head_for_full_size();
+        let (desired, available) = (self.desired, self.me().serving());
+        if available < desired {
+            return self.wait_for(format!("{} of {desired} new pods to become available", desired - available));
+        }
+        if !self.has_arrived(weight) || self.old(|member| member.counts.active) > 0 {
+            return self.wait_for("the old side to reach zero");
+        }
+        self.enter(Stage::Checks);
+        Step::Again
+    }
+
+    /// Returns the weight that goes with it.
+    pub(super) fn head_for_full_size(&mut self) -> Option<u8> {
+        self.state.desired = self.desired;
+        self.state.target = Sizes { new: self.desired, old: 0 };
+        let weight = self.state.weight.map(|_| 100);
+        self.head_for_target(weight);
+        weight
+    }
+
+    /// Whether the sizes and the traffic are as wanted.
+    pub(super) fn has_arrived(&self, weight: Option<u8>) -> bool {
+        self.sizes() == self.state.target
+            && self.state.weight == self.effective(weight)
+            && self.traffic_repairs().is_empty()
+    }
+
+    fn release(&mut self) -> Step {
+        self.state.weight = None;
+        if !self.traffic_repairs().is_empty() {
+            return self.wait_for("the traffic pins to be removed");
+        }
+        self.phase = Phase::Complete;
+        self.annotations.extend([(keys::DESIRED_REPLICAS, None), (keys::REPLICAS, Some(self.desired.to_string()))]);
+        self.remember("", "complete".into(), "the rollout is complete");
+        self.emit(Effect::normal("RolloutCompleted", format!("{} is rolled out", self.name())));
+        self.finish()
+    }
+
+    /// Keeps only what `explain` and `logs` show.
+    pub(super) fn finish(&mut self) -> Step {
+        let state = std::mem::take(&mut self.state);
+        let rollcage_api::state::State { format, config_uid, revision_uid, run, failure, history, logs, .. } = state;
+        self.state = rollcage_api::state::State {
+            format,
+            config_uid,
+            revision_uid,
+            run,
+            failure,
+            history,
+            logs,
+            stage: Stage::Done,
+            ..Default::default()
+        };
+        self.state.clocks.started = state.clocks.started;
+        self.state.clocks.stage_started = self.now;
+        self.heading = None;
+        Step::Wait
+    }
+}
