@@ -1,0 +1,5 @@
+# Tells the Lua linter what Argo CD gives a health check.
+base: lua51
+globals:
+  obj:
+    any: true
