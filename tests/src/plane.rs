@@ -21,12 +21,20 @@ pub struct PlaneOptions {
     pub simulated_kubelet: bool,
     /// Where the API server listens. Anything but loopback belongs in a network namespace of the test's own.
     pub address: Ipv4Addr,
+    /// The default is a free one.
+    pub port: Option<u16>,
     pub api_server_flags: Vec<String>,
 }
 
 impl Default for PlaneOptions {
     fn default() -> Self {
-        PlaneOptions { crds: true, simulated_kubelet: true, address: Ipv4Addr::LOCALHOST, api_server_flags: Vec::new() }
+        PlaneOptions {
+            crds: true,
+            simulated_kubelet: true,
+            address: Ipv4Addr::LOCALHOST,
+            port: None,
+            api_server_flags: Vec::new(),
+        }
     }
 }
 
@@ -64,7 +72,7 @@ impl ControlPlane {
         let (etcd, etcd_url) = start_etcd(&scope);
         let token = std::iter::repeat_with(fastrand::alphanumeric).take(40).collect::<String>();
         scope.write("tokens.csv", format!("{token},admin,admin,system:masters\n"));
-        let port = free_port();
+        let port = options.port.unwrap_or_else(free_port);
         let mut command = api_server_command(&scope, &options, &etcd_url, port);
         let api_server = Arc::new(scope.spawn(&mut command));
         api_server.logged("Serving securely").await;
@@ -97,8 +105,12 @@ impl ControlPlane {
 
     /// Starts a controller manager of its own for these controllers, such as `deployment`.
     pub fn controller_manager(&self, controllers: &str) -> Process {
+        self.controller_manager_as(&self.token, controllers)
+    }
+
+    pub fn controller_manager_as(&self, token: &str, controllers: &str) -> Process {
         let mut command = local(tool("kube-controller-manager"));
-        command.arg("--kubeconfig").arg(self.kubeconfig("default"));
+        command.arg("--kubeconfig").arg(self.kubeconfig_for(&self.url, token, "default"));
         command.arg("--root-ca-file").arg(self.certificate_authority()).arg(format!("--controllers={controllers}"));
         command.args(["--leader-elect=false", "--secure-port=0", "--kube-api-qps=1000", "--kube-api-burst=2000"]);
         self.scope.spawn(&mut command)

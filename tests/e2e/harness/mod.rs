@@ -1,7 +1,7 @@
 //! The harness itself: other tests mean nothing if it records or simulates wrongly.
 
 use rollcage_api::keys;
-use rollcage_tests::{Config, Namespace, Object, Value, eventually, json};
+use rollcage_tests::{Config, Namespace, Object, Value, eventually, json, openshift};
 
 fn revision(name: &str, size: u32, image: &str) -> Value {
     let mut template = Config::new("web").image(image).json()["spec"]["template"].take();
@@ -109,4 +109,14 @@ async fn a_host_has_only_the_rights_that_the_chart_gives_it() {
     ns.plane.scope.write("run", format!("export KUBECACHEDIR=kube-cache\n{}\necho host is ready", asks.join("\n")));
     let host = ns.host_builder().binary("sh").start().await;
     assert_eq!(host.log(), "yes\nyes\nyes\nno\nno\nno\nhost is ready\n");
+}
+
+#[tokio::test]
+async fn openshifts_deployer_runs_here() {
+    let ns = Namespace::new().await;
+    let config = Config::new("web").rolling(1, 0);
+    openshift::prepare(&ns, &config, &config.clone().image("app:v2")).await;
+    openshift::deploy(&ns, ns.plane.token(), "web-2").await.success();
+    ns.sized("web-1", 0).await;
+    ns.sized("web-2", 1).await;
 }
