@@ -13,4 +13,5 @@ dependencies:
   - cosign=3.0.4
   - lua=5.4
   - selene=0.29.0
+  - lua-language-server=3.17.1
   - shellcheck=0.11.0
