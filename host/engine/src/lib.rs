@@ -21,7 +21,7 @@ pub use effect::{Effect, Event, Id, NewRevision, NewTask, Plan, Read, Save, Weig
 pub use host::{Backend, Host, Route, Service};
 pub use observed::{Config, Observed, Pod, Refusal, RefusalKind, Replies, Reply, Revision, Task, TaskKind, TaskState};
 pub use record::{Fence, Record};
-pub use rollout::{DEPLOYER_CONTAINER, HOOK_CONTAINER};
+pub use rollout::{DEPLOYER_CONTAINER, HOOK_CONTAINER, LOG_FOLLOWS};
 
 use fleet::Fleet;
 

@@ -1,8 +1,28 @@
+//! The operator's commands.
+
+mod run;
+
+use std::io::Write;
+use std::process::ExitCode;
+
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Run the host, which rolls out DeploymentConfigs
+    Run(Box<run::Args>),
+    /// Print the CustomResourceDefinitions, for `kubectl apply --server-side -f -`
+    Crds,
+}
 
 impl Command {
-    pub fn run(self) -> anyhow::Result<std::process::ExitCode> {
-        match self {}
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        match self {
+            Command::Run(args) => args.run()?,
+            Command::Crds => {
+                for crd in rollcage_api::crd::all() {
+                    write!(std::io::stdout(), "---\n{}", rollcage_manifests::yaml::print(&crd))?;
+                }
+            }
+        }
+        Ok(ExitCode::SUCCESS)
     }
 }

@@ -16,6 +16,7 @@ mod tasks;
 mod traffic;
 
 pub use task_specs::{DEPLOYER_CONTAINER, HOOK_CONTAINER};
+pub use tasks::LOG_FOLLOWS;
 
 use crate::fleet::{Fleet, Member};
 use crate::{Config, Effect, Host, Observed, Plan, moves};

@@ -6,6 +6,8 @@ use crate::{Id, Read, Refusal, Reply, Task, TaskKind};
 use rollcage_api::state::LogTail;
 use rollcage_api::text;
 
+/// In a message, what comes after this is from a pod's log.
+pub const LOG_FOLLOWS: &str = "; its log ends: ";
 const LOG_TAILS: usize = 8;
 const LOG_TAIL_BYTES: usize = 2048;
 
@@ -68,7 +70,7 @@ impl<'a> Run<'a> {
         let log = self.state.logs.iter().find(|log| log.task == task).map_or("", |log| &log.text);
         let lines: Vec<_> = log.lines().filter(|line| !line.trim().is_empty()).collect();
         let last = text::tail(&lines[lines.len().saturating_sub(5)..].join(" | "), 500);
-        if last.is_empty() { last } else { format!("; its log ends: {last}") }
+        if last.is_empty() { last } else { format!("{LOG_FOLLOWS}{last}") }
     }
 
     fn ask(&mut self, read: Read) -> Option<&'a Reply> {

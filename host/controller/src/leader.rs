@@ -1,0 +1,160 @@
+//! Leader election on a Lease. Every write to it is a compare-and-swap, and no two hosts' clocks are compared.
+
+use crate::api::{self, Api, Error, Kind};
+use http::Method;
+use k8s_openapi::api::coordination::v1::Lease;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
+use parking_lot::Mutex;
+use std::time::Duration;
+use tokio::time::{Instant, sleep, timeout_at};
+
+/// How often a standby looks at the Lease, and so the most that a handover adds.
+const STANDBY_INTERVAL: Duration = Duration::from_millis(500);
+
+/// Until when this host may write.
+pub struct Tenure(Mutex<Term>);
+
+enum Term {
+    /// There is no election.
+    Unopposed,
+    Until(Instant),
+    Ended,
+}
+
+impl Tenure {
+    pub fn new(elected: bool) -> Tenure {
+        Tenure(Mutex::new(if elected { Term::Ended } else { Term::Unopposed }))
+    }
+
+    /// Asks the clock, not a flag, so that a host that was frozen finds out before its next write.
+    pub fn holds(&self) -> bool {
+        match *self.0.lock() {
+            Term::Unopposed => true,
+            Term::Until(end) => Instant::now() < end,
+            Term::Ended => false,
+        }
+    }
+
+    pub fn end(&self) {
+        *self.0.lock() = Term::Ended;
+    }
+}
+
+pub struct Election {
+    pub namespace: String,
+    pub lease: String,
+    pub identity: String,
+    pub duration: Duration,
+}
+
+impl Election {
+    /// Writing stops after two thirds of the Lease, which leaves the rest for requests that are under way.
+    fn term(&self) -> Duration {
+        self.duration * 2 / 3
+    }
+
+    /// Returns once this host leads.
+    pub async fn win(&self, api: &Api, tenure: &Tenure) {
+        tracing::info!(
+            lease = self.lease,
+            namespace = self.namespace,
+            identity = self.identity,
+            "waiting for the lease"
+        );
+        let (mut seen, mut failures) = ((None, Instant::now()), 0);
+        loop {
+            let started = Instant::now();
+            match self.try_to_take(api, &mut seen).await {
+                Ok(true) => break *tenure.0.lock() = Term::Until(started + self.term()),
+                Ok(false) => failures = 0,
+                Err(error) if error.code == 409 => {}
+                Err(error) => {
+                    failures += 1;
+                    tracing::warn!(%error, "cannot read or take the lease");
+                }
+            }
+            sleep(STANDBY_INTERVAL.max(api::backoff(failures, STANDBY_INTERVAL, self.term()))).await;
+        }
+        tracing::info!("this host is the leader");
+    }
+
+    /// `seen` is the Lease's version, and since when this host has seen that one.
+    async fn try_to_take(&self, api: &Api, seen: &mut (Option<String>, Instant)) -> Result<bool, Error> {
+        let mut lease = match self.read(api).await {
+            Err(error) if error.code == 404 => Lease::default(),
+            lease => lease?,
+        };
+        if seen.0 != lease.metadata.resource_version {
+            *seen = (lease.metadata.resource_version.clone(), Instant::now());
+        }
+        let vacant = holder(&lease).is_none_or(|holder| holder == self.identity);
+        let spec = lease.spec.get_or_insert_default();
+        let theirs = spec.lease_duration_seconds.and_then(|seconds| u64::try_from(seconds).ok());
+        if !vacant && seen.1.elapsed() < theirs.map_or(self.duration, Duration::from_secs) {
+            return Ok(false);
+        }
+        spec.holder_identity = Some(self.identity.clone());
+        spec.acquire_time = Some(MicroTime(jiff::Timestamp::now()));
+        spec.lease_transitions = Some(spec.lease_transitions.map_or(0, |count| count.saturating_add(1)));
+        self.swap(api, lease).await.map(|()| true)
+    }
+
+    /// Renews the Lease, and returns once this host no longer leads.
+    pub async fn keep(&self, api: &Api, tenure: &Tenure) {
+        let mut pause = self.duration / 5;
+        loop {
+            let Term::Until(end) = *tenure.0.lock() else { return };
+            let renewal = async {
+                sleep(pause).await;
+                let (started, lease) = (Instant::now(), self.read(api).await?);
+                if holder(&lease) != Some(&self.identity) {
+                    return Ok(None);
+                }
+                self.swap(api, lease).await.map(|()| Some(started))
+            };
+            match timeout_at(end, renewal).await.ok().filter(|_| tenure.holds()) {
+                Some(Ok(Some(started))) => {
+                    *tenure.0.lock() = Term::Until(started + self.term());
+                    pause = self.duration / 5;
+                }
+                Some(Err::<_, Error>(error)) => {
+                    tracing::warn!(%error, "cannot renew the lease");
+                    pause = STANDBY_INTERVAL;
+                }
+                Some(Ok(None)) | None => return tenure.end(),
+            }
+        }
+    }
+
+    /// Lets a standby take over without waiting for the Lease to run out.
+    pub async fn resign(&self, api: &Api) -> Result<(), Error> {
+        let mut lease = self.read(api).await?;
+        if holder(&lease) != Some(&self.identity) {
+            return Ok(());
+        }
+        lease.spec.get_or_insert_default().holder_identity = None;
+        self.swap(api, lease).await
+    }
+
+    async fn read(&self, api: &Api) -> Result<Lease, Error> {
+        serde_json::from_slice(&api.get(&Kind::LEASE.one(&self.namespace, &self.lease), api::JSON).await?)
+            .map_err(Error::unanswered)
+    }
+
+    /// The Lease carries the version that was read, so the write fails if another came between.
+    async fn swap(&self, api: &Api, mut lease: Lease) -> Result<(), Error> {
+        let spec = lease.spec.get_or_insert_default();
+        spec.renew_time = Some(MicroTime(jiff::Timestamp::now()));
+        spec.lease_duration_seconds = i32::try_from(self.duration.as_secs()).ok();
+        lease.metadata.name = Some(self.lease.clone());
+        let (method, path) = match lease.metadata.resource_version {
+            Some(_) => (Method::PUT, Kind::LEASE.one(&self.namespace, &self.lease)),
+            None => (Method::POST, Kind::LEASE.all(Some(&self.namespace))),
+        };
+        api.send(method, &path, &lease).await.map(drop)
+    }
+}
+
+fn holder(lease: &Lease) -> Option<&str> {
+    lease.spec.as_ref()?.holder_identity.as_deref().filter(|holder| !holder.is_empty())
+}

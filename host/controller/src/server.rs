@@ -1,0 +1,56 @@
+//! `/healthz`, `/readyz` and `/metrics`.
+
+use crate::Host;
+use http::{Response, StatusCode, header};
+use http_body_util::Full;
+use hyper_util::rt::TokioIo;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+use tokio::net::TcpListener;
+
+/// Each connection serves one request, so that none can be held open.
+const CONNECTION_LIMIT: Duration = Duration::from_secs(10);
+
+pub async fn serve(host: Arc<Host>, listener: TcpListener) {
+    loop {
+        let Ok((stream, _)) = listener.accept().await else {
+            // Out of file descriptors, most likely.
+            tokio::time::sleep(Duration::from_millis(100)).await;
+            continue;
+        };
+        let host = host.clone();
+        let service =
+            hyper::service::service_fn(move |request| std::future::ready(respond(&host, request.uri().path())));
+        let connection = hyper::server::conn::http1::Builder::new()
+            .keep_alive(false)
+            .serve_connection(TokioIo::new(stream), service);
+        tokio::spawn(tokio::time::timeout(CONNECTION_LIMIT, connection));
+    }
+}
+
+fn respond(host: &Host, path: &str) -> http::Result<Response<Full<bytes::Bytes>>> {
+    let plain = "text/plain; charset=utf-8";
+    let (status, content_type, body) = match path {
+        "/readyz" if !host.ready.load(Ordering::Relaxed) => {
+            (StatusCode::SERVICE_UNAVAILABLE, plain, "still listing\n".into())
+        }
+        "/healthz" | "/readyz" => (StatusCode::OK, plain, "ok\n".into()),
+        "/metrics" => (StatusCode::OK, "application/openmetrics-text; version=1.0.0; charset=utf-8", metrics(host)),
+        _ => (StatusCode::NOT_FOUND, plain, "try /healthz, /readyz or /metrics\n".into()),
+    };
+    Response::builder().status(status).header(header::CONTENT_TYPE, content_type).body(body.into())
+}
+
+fn metrics(host: &Host) -> String {
+    let metrics = &host.metrics;
+    metrics.queue_depth.set(host.queue.depth() as i64);
+    metrics.leader.set(host.tenure.holds().into());
+    {
+        let cache = host.cache.lock();
+        let unfinished = cache.revisions.within(None).filter(|(_, entry)| !entry.value.record.is_finished());
+        metrics.in_flight.set(unfinished.filter(|(_, entry)| cache.configs.has(&entry.key)).count() as i64);
+        metrics.configs.set(cache.configs.len() as i64);
+    }
+    metrics.render()
+}
