@@ -39,10 +39,13 @@ impl Plugin {
         gate: Arc<Gate>,
         seconds: Option<u32>,
     ) -> anyhow::Result<Plugin> {
-        let (engine, outline) = (component.engine(), component.component_type());
-        let imports: Vec<_> = outline.imports(engine).map(|(name, _)| name).collect();
-        let exports: Vec<_> = outline.exports(engine).map(|(name, _)| name).collect();
-        let interfaces = shape::check(&imports, &exports)?;
+        let (engine, names) = (component.engine(), component.component_type());
+        let outline = shape::Outline {
+            imports: names.imports(engine).map(|(name, _)| name.into()).collect(),
+            exports: names.exports(engine).map(|(name, _)| name.into()).collect(),
+        };
+        outline.check()?;
+        let interfaces = outline.interfaces();
         let misfit = |error: wasmtime::Error| {
             let error = text::line(&format!("{error:#}"), QUOTED_BYTES);
             anyhow!("it does not match WIT version {}: {error}", v0_1::VERSION)

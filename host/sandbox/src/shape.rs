@@ -2,9 +2,11 @@
 
 use crate::limits::{COMPONENT_BYTES, MIB};
 use crate::v0_1;
-use anyhow::{bail, ensure};
+use anyhow::{anyhow, bail, ensure};
 use rollcage_api::contract::Interface;
 use rollcage_api::text;
+use std::collections::BTreeSet;
+use wasmparser::Payload;
 
 const PACKAGE: &str = "rollcage:rollout/";
 
@@ -12,7 +14,7 @@ const PACKAGE: &str = "rollcage:rollout/";
 pub const VERSIONS: [&str; 1] = [v0_1::VERSION];
 
 /// Refuses what is too large, or plainly no component, before any work is spent on it.
-pub fn check_header(bytes: &[u8]) -> anyhow::Result<()> {
+pub(crate) fn check_header(bytes: &[u8]) -> anyhow::Result<()> {
     ensure!(bytes.len() <= COMPONENT_BYTES, "it is larger than the limit of {} MiB", COMPONENT_BYTES / MIB);
     match bytes {
         [0, b'a', b's', b'm', _, _, 1, 0, ..] => Ok(()),
@@ -24,7 +26,7 @@ pub fn check_header(bytes: &[u8]) -> anyhow::Result<()> {
 }
 
 /// The interface and version of a name such as `rollcage:rollout/strategy@0.1.0`.
-pub fn contract_name(name: &str) -> Option<(&str, &str)> {
+fn contract_name(name: &str) -> Option<(&str, &str)> {
     let name = name.strip_prefix(PACKAGE)?;
     Some(name.split_once('@').unwrap_or((name, "")))
 }
@@ -39,26 +41,71 @@ pub(crate) fn wasi_name(name: &str) -> Option<&str> {
     version.starts_with("0.2.").then_some(interface)
 }
 
-/// The plugin interfaces among a component's exports, if the host can run it.
-pub fn check(imports: &[&str], exports: &[&str]) -> anyhow::Result<Vec<Interface>> {
-    let ours =
-        |names: &[&str], interface| names.iter().any(|name| contract_name(name).is_some_and(|n| n.0 == interface));
-    for (_, version) in exports.iter().chain(imports).filter_map(|name| contract_name(name)) {
-        ensure!(
-            VERSIONS.contains(&version),
-            "it was built for WIT version {:?}, and this host supports {}",
-            text::line(version, 40),
-            VERSIONS.join(", ")
-        );
+/// The names that a component imports and exports.
+#[derive(Clone, Debug, Default)]
+pub struct Outline {
+    pub imports: Vec<String>,
+    pub exports: Vec<String>,
+}
+
+impl Outline {
+    /// Reads the names without compiling or validating anything.
+    pub fn read(bytes: &[u8]) -> anyhow::Result<Outline> {
+        check_header(bytes)?;
+        Outline::parse(bytes).map_err(|error| anyhow!("it is not a valid component: {error}"))
     }
-    for name in imports {
-        ensure!(
-            matches!(contract_name(name), Some(("types" | "console", _))) || wasi_name(name).is_some(),
-            "it imports {}, which the host does not provide: only the console and WASI 0.2 may be imported",
-            text::line(name, 100)
-        );
+
+    fn parse(bytes: &[u8]) -> wasmparser::Result<Outline> {
+        let (mut outline, mut depth) = (Outline::default(), 0);
+        for payload in wasmparser::Parser::new(0).parse_all(bytes) {
+            match payload? {
+                Payload::Version { .. } => depth += 1,
+                Payload::End(_) => depth -= 1,
+                Payload::ComponentImportSection(imports) if depth == 1 => {
+                    for import in imports {
+                        outline.imports.push(import?.name.name.into());
+                    }
+                }
+                Payload::ComponentExportSection(exports) if depth == 1 => {
+                    for export in exports {
+                        outline.exports.push(export?.name.name.into());
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(outline)
     }
-    let interfaces: Vec<_> = Interface::ALL.into_iter().filter(|interface| ours(exports, interface.name())).collect();
-    ensure!(!interfaces.is_empty(), "it exports none of {PACKAGE}strategy, acceptance and hook-policy");
-    Ok(interfaces)
+
+    /// The plugin interfaces that it exports, in any version.
+    pub fn interfaces(&self) -> Vec<Interface> {
+        let exported: Vec<_> = self.exports.iter().filter_map(|name| Some(contract_name(name)?.0)).collect();
+        Interface::ALL.into_iter().filter(|interface| exported.contains(&interface.name())).collect()
+    }
+
+    /// Each version of the contract that it names.
+    pub fn versions(&self) -> BTreeSet<&str> {
+        self.exports.iter().chain(&self.imports).filter_map(|name| Some(contract_name(name)?.1)).collect()
+    }
+
+    /// Says why the host cannot run it, if its names show that.
+    pub fn check(&self) -> anyhow::Result<()> {
+        for version in self.versions() {
+            ensure!(
+                VERSIONS.contains(&version),
+                "it was built for WIT version {:?}, and this host supports {}",
+                text::line(version, 40),
+                VERSIONS.join(", ")
+            );
+        }
+        for name in &self.imports {
+            ensure!(
+                matches!(contract_name(name), Some(("types" | "console", _))) || wasi_name(name).is_some(),
+                "it imports {}, which the host does not provide: only the console and WASI 0.2 may be imported",
+                text::line(name, 100)
+            );
+        }
+        ensure!(!self.interfaces().is_empty(), "it exports none of {PACKAGE}strategy, acceptance and hook-policy");
+        Ok(())
+    }
 }

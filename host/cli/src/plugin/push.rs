@@ -1,0 +1,74 @@
+//! `plugin push`.
+
+use super::component::Component;
+use super::{quoted, say};
+use anyhow::Context;
+use rollcage_loader::oci::{Access, Credentials, Reference, Registry, same_registry};
+use serde_json::Value;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Command, ExitCode, Stdio};
+
+#[derive(clap::Args)]
+pub struct Push {
+    /// The component
+    file: PathBuf,
+    /// Where to put it, such as registry.example/team/zones:1.2
+    #[arg(value_name = "REF")]
+    reference: String,
+    /// Log in as this user [default: what `docker login` saved]
+    #[arg(short, long, value_name = "NAME", requires = "password_stdin")]
+    username: Option<String>,
+    /// Read the user's password or token from standard input
+    #[arg(long, requires = "username")]
+    password_stdin: bool,
+    /// Speak to the registry without TLS
+    #[arg(long)]
+    plain_http: bool,
+    /// More certificate authorities to trust, as PEM
+    #[arg(long, value_name = "FILE")]
+    ca_file: Option<PathBuf>,
+}
+
+impl Push {
+    pub async fn run(self) -> anyhow::Result<ExitCode> {
+        let text = &self.reference;
+        let reference: Reference = text.parse().with_context(|| format!("cannot push to {text}"))?;
+        let Component { bytes, sha256, outline } = Component::read_plugin(&self.file)?;
+        let access = Access::Any { plain_http: self.plain_http };
+        let mut registry = Registry::new(&reference, access, self.ca_file.as_deref())?;
+        if let Some(username) = self.username {
+            let password = std::io::read_to_string(std::io::stdin()).context("cannot read the password")?;
+            registry.log_in(Credentials { username, password: password.trim_end_matches(['\r', '\n']).into() });
+        } else if let Some(credentials) = docker_login(&reference.registry) {
+            registry.log_in(credentials);
+        }
+        let pushed = registry.push(&bytes, &outline.imports, &outline.exports).await;
+        pushed.with_context(|| format!("cannot push to {text}"))?;
+        let file = quoted(&self.file.to_string_lossy());
+        let name = reference.repository.rsplit('/').next().unwrap_or_default().replace('_', "-");
+        say(&format!("Pushed {text}, with digest {sha256}. To use it:"));
+        say(&format!("  rollcage plugin install {file} --name {name} --oci {}", quoted(text)));
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// What `docker login` saved, in its file or through a credential helper.
+fn docker_login(registry: &str) -> Option<Credentials> {
+    let folder = std::env::var_os("DOCKER_CONFIG").map(PathBuf::from);
+    let json =
+        std::fs::read(folder.or_else(|| Some(std::env::home_dir()?.join(".docker")))?.join("config.json")).ok()?;
+    let config: Value = serde_json::from_slice(&json).ok()?;
+    let entry = |section: &str| config[section].as_object()?.iter().find(|(key, _)| same_registry(key, registry));
+    let helper = entry("credHelpers").or_else(|| Some((entry("auths")?.0, &config["credsStore"])));
+    let helped = helper.and_then(|(server, helper)| ask_helper(helper.as_str()?, server));
+    helped.or_else(|| Credentials::from_docker_config(&json, registry))
+}
+
+fn ask_helper(helper: &str, server: &str) -> Option<Credentials> {
+    let mut command = Command::new(format!("docker-credential-{helper}"));
+    let mut child = command.arg("get").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().ok()?;
+    let _ = child.stdin.take().map(|mut input| input.write_all(server.as_bytes()));
+    let answer: Value = serde_json::from_slice(&child.wait_with_output().ok()?.stdout).ok()?;
+    Some(Credentials { username: answer["Username"].as_str()?.into(), password: answer["Secret"].as_str()?.into() })
+}

@@ -1,0 +1,33 @@
+scenario: 1
+name: pods are replaced two at a time, although the budget allows more
+plugins: {"{{name}}": "{{name}}.wasm"}
+policy: policy.yaml
+config:
+  replicas: 6
+  strategy: {rollingParams: {maxSurge: 100%, maxUnavailable: 0}}
+expect:
+  outcome: Complete
+  resizes: n2 o4 n4 o2 n6 o0
+  fewestAvailable: 6
+---
+scenario: 1
+name: a broken image gets no further than the first batch
+plugins: {"{{name}}": "{{name}}.wasm"}
+policy: policy.yaml
+config:
+  replicas: 6
+  strategy: {rollingParams: {maxSurge: 100%, maxUnavailable: 0, timeoutSeconds: 60}}
+pods: {of: new, fault: ImagePull}
+expect:
+  outcome: Failed
+  reason: TimedOut
+  resizes: n2 n0
+---
+scenario: 1
+name: a batch of 0 is refused before anything changes
+plugins: {"{{name}}": "{{name}}.wasm"}
+policy: {strategy: {plugin: "{{name}}", params: {batch: 0}}}
+config: {replicas: 6}
+expect:
+  message: params.batch
+  mostPods: 6

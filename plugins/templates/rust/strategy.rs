@@ -1,0 +1,34 @@
+//! Replaces pods in batches.
+
+use rollcage_sdk::{Decision, Result, Sizes, Snapshot, Strategy};
+use std::num::NonZeroU32;
+
+/// The policy's `params`.
+#[derive(serde::Deserialize)]
+#[serde(default)]
+struct Batches {
+    batch: NonZeroU32,
+}
+
+impl Default for Batches {
+    fn default() -> Self {
+        Batches { batch: NonZeroU32::MIN }
+    }
+}
+
+impl Strategy for Batches {
+    /// What to remember between calls: any serde type.
+    type State = ();
+
+    fn decide(&self, _state: &mut (), snapshot: &Snapshot) -> Result<Decision> {
+        let (desired, serving) = (snapshot.context.desired, snapshot.new.serving());
+        let new = desired.min(serving.saturating_add(self.batch.get()));
+        let sizes = snapshot.step_toward(Sizes { new, old: desired - new });
+        if sizes == snapshot.goal() {
+            return Ok(sizes.complete("every pod is replaced"));
+        }
+        Ok(sizes.wait(format!("{serving} of {desired} new pods are available")))
+    }
+}
+
+rollcage_sdk::export!(Batches: Strategy);
