@@ -125,7 +125,6 @@ macro_rules! export {
     };
     (@world $plugin:ty, $interface:ident, $world:ident, $export:ident, $call:ident, $input:ident, $answer:ident) => {
         const _: () = {
-            #[allow(dead_code)]
             struct RollcageExport;
 
             impl $crate::bindings::$world::exports::rollcage::rollout::$world::Guest for RollcageExport {
@@ -144,7 +143,9 @@ macro_rules! export {
                 }
             }
 
-            // Native linkers cannot take these symbols' names, and unit tests do not need them.
+            // Native linkers cannot take the exports' names, so a native build only marks the plugin as used.
+            #[cfg(not(target_family = "wasm"))]
+            let _ = RollcageExport;
             #[cfg(target_family = "wasm")]
             $crate::bindings::$world::$export!(RollcageExport with_types_in $crate::bindings::$world);
         };

@@ -1,10 +1,12 @@
 //! What several built-ins have in common.
 
 mod format;
+mod handback;
 mod reserve;
 mod watch;
 
 pub use format::Format;
+pub use handback::Handback;
 pub use reserve::Reserve;
 pub use watch::{WATCH_PREFIX, watched};
 

@@ -2,7 +2,7 @@
 
 use rollcage_sdk::{Context, Decision, Duration, Refusal, Result, Sizes, Snapshot, Strategy, Timestamp, TrafficKind};
 use serde::{Deserialize, Serialize};
-use shared::{Format, Reserve};
+use shared::{Format, Handback, Reserve};
 
 const PREVIEW: &str = "preview";
 const SWITCH: &str = "switch";
@@ -28,6 +28,7 @@ impl Default for BlueGreen {
 #[serde(default)]
 struct State {
     format: Format,
+    handback: Handback,
     reserve: Reserve,
     /// The new side has been seen fully available.
     previewed: bool,
@@ -48,6 +49,9 @@ impl Strategy for BlueGreen {
     }
 
     fn decide(&self, state: &mut State, snapshot: &Snapshot) -> Result<Decision> {
+        if let Some(decision) = state.handback.decide(snapshot) {
+            return Ok(decision);
+        }
         if snapshot.weight == Some(100) {
             state.switched.get_or_insert(snapshot.now);
         }

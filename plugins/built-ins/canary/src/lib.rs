@@ -8,7 +8,7 @@ use rollcage_sdk::{
 };
 use serde::{Deserialize, Serialize};
 use share::Share;
-use shared::{Format, Reserve};
+use shared::{Format, Handback, Reserve};
 use steps::Step;
 
 #[derive(Deserialize)]
@@ -23,6 +23,7 @@ struct Canary {
 #[serde(rename_all = "camelCase", default)]
 struct State {
     format: Format,
+    handback: Handback,
     reserve: Reserve,
     /// How many steps are done.
     done: usize,
@@ -43,6 +44,9 @@ impl Strategy for Canary {
     }
 
     fn decide(&self, state: &mut State, snapshot: &Snapshot) -> Result<Decision> {
+        if let Some(decision) = state.handback.decide(snapshot) {
+            return Ok(decision);
+        }
         let reserved = state.reserve.releasing(snapshot);
         if snapshot.stable.is_none() || snapshot.promoted {
             state.done = self.steps.len();
@@ -94,7 +98,8 @@ impl Canary {
             }
         };
         // The Services are pinned to the stable side before the first new pod can join them.
-        Some(decision.with_weight(if snapshot.weight.is_none() { weight.map(|_| 0) } else { weight }))
+        let pinning = snapshot.weight.is_none() && snapshot.new.size == 0;
+        Some(decision.with_weight(weight.map(|weight| if pinning { 0 } else { weight })))
     }
 }
 
