@@ -273,13 +273,12 @@ spec:
             - "--lease-name=rollcage"
             - --listen=0.0.0.0:8080
             - --log-format=json
+            - --plugin-cache=/tmp/plugins
           env:
             - name: POD_NAMESPACE
               valueFrom:
                 fieldRef:
                   fieldPath: metadata.namespace
-            - name: XDG_CACHE_HOME
-              value: /tmp/cache
           ports:
             - name: http
               containerPort: 8080

@@ -15,6 +15,12 @@ watchNamespaces: []
 # The image of deployer pods whose customParams name none.
 deployerImage: ""
 
+# Registries that plugins may be pulled from, as for --plugin-registry.
+pluginRegistries: []
+
+# Where plugins may query metrics: the `sources` of a --metric-sources file.
+metricSources: []
+
 # text or json.
 logFormat: json
 

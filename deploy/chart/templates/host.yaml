@@ -13,9 +13,15 @@ spec:
         {{- with .Values.podLabels }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
-      {{- with .Values.podAnnotations }}
+      {{- if or .Values.podAnnotations .Values.metricSources }}
       annotations:
+        {{- with .Values.metricSources }}
+        # The host reads its sources at start-up, so a change must replace its pods.
+        rollcage.dev/metric-sources: {{ toJson . | sha256sum | quote }}
+        {{- end }}
+        {{- with .Values.podAnnotations }}
         {{- toYaml . | nindent 8 }}
+        {{- end }}
       {{- end }}
     spec:
       serviceAccountName: {{ .Release.Name | quote }}
@@ -42,6 +48,16 @@ spec:
             {{- with .Values.deployerImage }}
             - {{ print "--deployer-image=" . | quote }}
             {{- end }}
+            - --plugin-cache=/tmp/plugins
+            {{- range .Values.pluginRegistries }}
+            - {{ print "--plugin-registry=" . | quote }}
+            {{- end }}
+            {{- if .Values.rbac.secretNamespaces }}
+            - --plugin-pull-secrets
+            {{- end }}
+            {{- if .Values.metricSources }}
+            - --metric-sources=/etc/rollcage/metric-sources.yaml
+            {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
@@ -50,8 +66,6 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: metadata.namespace
-            - name: XDG_CACHE_HOME
-              value: /tmp/cache
             {{- with .Values.extraEnv }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -79,12 +93,21 @@ spec:
           volumeMounts:
             - name: tmp
               mountPath: /tmp
+            {{- if .Values.metricSources }}
+            - name: settings
+              mountPath: /etc/rollcage
+            {{- end }}
             {{- with .Values.extraVolumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
       volumes:
         - name: tmp
           emptyDir: {}
+        {{- if .Values.metricSources }}
+        - name: settings
+          configMap:
+            name: {{ .Release.Name | quote }}
+        {{- end }}
         {{- with .Values.extraVolumes }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
@@ -134,3 +157,12 @@ spec:
     - name: http
       port: 8080
       targetPort: http
+{{- with .Values.metricSources }}
+---
+apiVersion: v1
+kind: ConfigMap
+{{ include "rollcage.metadata" (list $ "" $.Release.Namespace) }}
+data:
+  metric-sources.yaml: |
+    {{- dict "version" 1 "sources" . | toYaml | nindent 4 }}
+{{- end }}

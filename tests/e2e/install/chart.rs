@@ -92,3 +92,15 @@ async fn a_single_namespace_install_needs_nothing_cluster_wide() {
     assert_rights(&ns, &host, &["create /pods"], &["list /nodes"]).await;
     assert_rights(&other, &host, &[], &["create /pods", "list apps.openshift.io/deploymentconfigs"]).await;
 }
+
+/// Ignoring either would give the host every namespace.
+#[tokio::test]
+async fn a_misspelt_or_empty_namespace_value_is_refused() {
+    let ns = Namespace::new().await;
+    for (value, named) in
+        [(r#"watchNamespace=["a"]"#, "watchNamespace"), (r#"watchNamespaces=[""]"#, "watchNamespaces")]
+    {
+        let refusal = helm(&ns, &["template", "deploy/chart", "--set-json", value]).await.exits(1);
+        assert!(refusal.stderr.contains(named), "{}", refusal.stderr);
+    }
+}

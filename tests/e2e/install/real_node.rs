@@ -44,7 +44,15 @@ async fn install(node: &RealNode, home: &Namespace) {
     node.import(&archive).await;
     let restricted = json!({"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}});
     home.patch("namespace", &home.name, restricted).await;
-    helm(home, &["install", "rollcage", "deploy/chart", "--set", "rbac.deployerNamespaces={shop}"]).await.success();
+    // Every value that becomes a flag, so that a flag which the host does not know stops it.
+    let values = json!({
+        "deployerImage": BUSYBOX,
+        "pluginRegistries": ["localhost:5000"],
+        "metricSources": [{"name": "main", "url": "http://127.0.0.1:9090", "namespaces": ["*"]}],
+        "rbac": {"deployerNamespaces": ["shop"], "secretNamespaces": ["shop"]},
+    });
+    let values = home.file("values.json", values.to_string());
+    helm(home, &["install", "rollcage", "deploy/chart", "--values", &values]).await.success();
     home.wait("deployment", "rollcage", |deployment| deployment["status"]["availableReplicas"] == 2).await;
 }
 
@@ -97,7 +105,7 @@ async fn a_failing_readiness_probe_rolls_back(ns: &Namespace) {
 async fn a_custom_deployer_pod_completes(ns: &Namespace) {
     let script = r#"test "$OPENSHIFT_DEPLOYMENT_NAMESPACE/$OPENSHIFT_DEPLOYMENT_NAME" = shop/custom-1 &&
         test -s /var/run/secrets/kubernetes.io/serviceaccount/token"#;
-    let strategy = json!({"type": "Custom", "customParams": {"image": BUSYBOX, "command": ["sh", "-c", script]}});
+    let strategy = json!({"type": "Custom", "customParams": {"command": ["sh", "-c", script]}});
     ns.apply(busybox("custom").set("/spec/strategy", strategy)).await;
     ns.complete("custom-1").await;
     ns.sized("custom-1", 1).await;
