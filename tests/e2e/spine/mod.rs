@@ -1,1 +1,15 @@
+//! The main job: a config is applied, and the host rolls it out.
 
+mod invalid;
+mod recreate;
+mod rolling;
+
+use rollcage_tests::{Config, Namespace, Object, Recorder};
+
+/// Rolls out a first version of `web`, and starts to record.
+pub async fn deployed(ns: &Namespace, config: Config) -> Recorder {
+    let size = ns.apply(config).await.size();
+    ns.complete("web-1").await;
+    ns.sized("web-1", size).await;
+    ns.record("web").await
+}
