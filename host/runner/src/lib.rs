@@ -1,3 +1,17 @@
 //! The plugin test runner: the engine against a model cluster. Internal to Rollcage, with no stable API.
 
+pub mod check;
 pub mod journal;
+pub mod model;
+mod plugins;
+pub mod replay;
+pub mod report;
+mod resources;
+pub mod scenario;
+mod setup;
+pub mod suite;
+pub mod timeline;
+
+pub use plugins::{Component, Library, PluginArg, Plugins};
+pub use resources::Resources;
+pub use setup::Setup;

@@ -1,0 +1,211 @@
+//! A model cluster in virtual time: the engine's second driver.
+//!
+//! Within one moment the host reconciles until it has nothing to write, then the cluster acts, and so on in turn. So
+//! plugins see what they see in production: sizes whose pods are yet to come or go.
+
+mod api;
+mod audit;
+mod cluster;
+mod driver;
+mod host;
+mod metrics;
+mod pod;
+mod revision;
+mod story;
+mod task;
+mod traffic;
+mod user;
+
+pub use driver::{Disturbance, Mishap};
+pub(crate) use story::describe;
+pub(crate) use task::DEPLOYER;
+
+use crate::Setup;
+use crate::journal::Writer;
+use crate::scenario::{Event, Verb};
+use crate::timeline::{Kind, Outcome, Timeline};
+use cluster::Cluster;
+use driver::Driver;
+use rollcage_api::config::Spec;
+use rollcage_api::contract::Context;
+use rollcage_api::keys;
+use rollcage_api::status::{Details, Phase, condition};
+use rollcage_api::time::{Time, seconds};
+use rollcage_engine::{Config, Effect};
+use std::sync::Arc;
+
+/// The most reconciles in a run.
+pub const MAX_PASSES: usize = 200_000;
+/// The most in one moment, besides `PASSES_PER_POD` for each replica.
+const PASSES_PER_MOMENT: usize = 2000;
+const PASSES_PER_POD: usize = 20;
+
+#[derive(Default)]
+pub struct Options<'a> {
+    pub disturbance: Option<Disturbance>,
+    pub journal: Option<&'a Writer>,
+}
+
+pub struct Run {
+    pub timeline: Timeline,
+    /// How many writes the host tried.
+    pub writes: usize,
+    pub(crate) passes: usize,
+    pub(crate) broke_guard: bool,
+    pub(crate) queried: bool,
+    pub(crate) approved: bool,
+    pub(crate) contexts: Vec<Context>,
+}
+
+struct Simulation<'a> {
+    cluster: Cluster<'a>,
+    driver: Driver<'a>,
+    /// Latest first.
+    events: Vec<&'a Event>,
+    /// When `approveAfter` grants the approval that is awaited, and which that is.
+    approval: Option<(Time, (i64, String))>,
+    approved: bool,
+    passes: usize,
+}
+
+pub fn run(setup: &Setup, options: &Options) -> Run {
+    let mut events: Vec<_> = setup.scenario.events.iter().collect();
+    events.sort_by_key(|event| event.time());
+    events.reverse();
+    let driver = Driver::new(options, metrics::Metrics::new(&setup.scenario, setup.start()));
+    let mut simulation =
+        Simulation { cluster: Cluster::new(setup), driver, events, approval: None, approved: false, passes: 0 };
+    simulation.prepare();
+    let stopped = simulation.play().err();
+    simulation.finish(stopped)
+}
+
+impl Simulation<'_> {
+    /// Makes version 1 as the engine would, and marks it complete. Then the user applies the config.
+    fn prepare(&mut self) {
+        let Simulation { cluster, driver, .. } = self;
+        let setup = cluster.setup;
+        if let (Some(size), Some(spec)) = (setup.stable(), &setup.config.spec) {
+            let spec = Spec { paused: false, replicas: size as i32, ..user::edition(spec, "stable") };
+            let mut first = Config { spec: Some(spec), ..setup.config.clone() };
+            (first.status.latest_version, first.status.details) = (1, Some(Details::config_change()));
+            cluster.config = Arc::new(Config { generation: 2, status: first.status.clone(), ..setup.config.clone() });
+            let view = cluster::View { config: Arc::new(first), ..cluster.view() };
+            for effect in driver.plan(cluster, &view).effects {
+                let Effect::CreateRevision(mut new) = effect else { continue };
+                new.annotations.insert(keys::PHASE.into(), Phase::Complete.name().into());
+                let mut stable = revision::Revision::new(&new, cluster.new_uid(), &setup.config.uid);
+                Arc::make_mut(&mut stable.seen).size = size;
+                cluster.revisions.push(stable);
+                let youngest = seconds(3600u64.max(new.min_ready_seconds.into()));
+                for older in (0..u64::from(size)).rev() {
+                    cluster.create_pod(0, cluster.now.saturating_sub(youngest + seconds(60 * older)));
+                }
+            }
+        }
+        cluster.start_rollout();
+        cluster.sample();
+    }
+
+    /// The error says why the run was stopped before it came to rest.
+    fn play(&mut self) -> Result<(), String> {
+        let scenario = &self.cluster.setup.scenario;
+        let start = self.cluster.now;
+        let last_look = start + scenario.expect.at.keys().last().map_or(0, |at| at.0);
+        // The rollout has begun by the time of an event at 0.
+        self.settle()?;
+        loop {
+            let now = self.cluster.now;
+            let awaited =
+                scenario.approve_after.and_then(|delay| Some((now + delay.0, self.cluster.awaited_approval()?)));
+            if awaited.as_ref().map(|(_, which)| which) != self.approval.as_ref().map(|(_, which)| which) {
+                self.approval = awaited;
+            }
+            let busy = !self.cluster.is_finished() || !self.events.is_empty() || now < last_look;
+            let wake = self
+                .driver
+                .next_wake(now)
+                .filter(|_| busy || self.cluster.next_change(false).is_some() || self.driver.is_disturbed(now));
+            let event = self.events.last().map(|event| start + event.time().0);
+            let times = [wake, event, self.approval.as_ref().map(|(at, _)| *at), self.cluster.next_change(busy)];
+            let Some(next) = times.into_iter().flatten().min() else { return Ok(()) };
+            if next > start + scenario.until().0 {
+                self.cluster.now = start + scenario.until().0;
+                return Err(String::new());
+            }
+            self.cluster.now = next;
+            self.cluster.step();
+            if self.approval.take_if(|(at, _)| *at <= next).is_some() && self.cluster.command(Verb::Approve).is_ok() {
+                self.approved = true;
+                self.cluster.tell(Kind::Event, "scenario", "approve", "");
+            }
+            while let Some(event) = self.events.pop_if(|event| start + event.time().0 <= next) {
+                self.cluster.happen(event);
+                if event.r#do == Some(Verb::RestartHost) || event.host_down.is_some() {
+                    self.driver.restart(next + event.host_down.unwrap_or_default().0);
+                }
+            }
+            self.settle()?;
+        }
+    }
+
+    /// Lets the host and the cluster take turns until neither has anything left to do at this moment.
+    fn settle(&mut self) -> Result<(), String> {
+        let pods: usize = self.cluster.revisions.iter().map(|revision| revision.pods.len()).sum();
+        let allowed = PASSES_PER_MOMENT + PASSES_PER_POD * pods.max(self.cluster.desired() as usize);
+        for _ in 0..allowed {
+            self.passes += 1;
+            if self.passes > MAX_PASSES {
+                return Err(format!("the run was stopped after {MAX_PASSES} reconciles"));
+            }
+            if !self.driver.pass(&mut self.cluster) && !self.cluster.step() {
+                return Ok(());
+            }
+        }
+        Err(format!("the run was stopped after {allowed} reconciles in which no time passed"))
+    }
+
+    fn finish(mut self, stopped: Option<String>) -> Run {
+        let Simulation { cluster, driver, .. } = &mut self;
+        let stopped_at = cluster.now;
+        if cluster.is_finished() && stopped.is_none() {
+            cluster.now += seconds(86_400);
+            let plan = driver.plan(cluster, &cluster.view());
+            // A pod that cycles may have become available since.
+            let cycles = cluster.revisions.iter().flat_map(|revision| &revision.pods).any(pod::Pod::is_cycling);
+            let write = plan.effects.first().filter(|_| !cycles);
+            let restless =
+                write.map(|effect| format!("the config had settled, and the host went on to {}", effect.describe()));
+            for broken in restless.into_iter().chain(audit::at_rest(cluster)) {
+                cluster.story.violation(stopped_at, broken);
+            }
+        }
+        let status = &cluster.config.status;
+        let latest =
+            cluster.latest().filter(|latest| latest.version() == status.latest_version).map(|l| &l.seen.record);
+        let state = latest.and_then(|record| record.state());
+        let spinning = stopped.filter(|why| !why.is_empty());
+        let (outcome, reason, message) = match (latest.map(|record| record.phase()), status.condition(condition::HELD))
+        {
+            _ if spinning.is_some() => (Outcome::Waiting, String::new(), spinning.unwrap_or_default()),
+            (Some(Phase::Complete), _) => (Outcome::Complete, String::new(), String::new()),
+            (Some(Phase::Failed), _) => match state.and_then(|state| state.failure.as_ref()) {
+                Some(failure) => (Outcome::Failed, format!("{:?}", failure.reason), failure.message.clone()),
+                None => (Outcome::Failed, String::new(), String::new()),
+            },
+            (_, Some(held)) => (Outcome::Waiting, held.reason.clone(), held.message.clone()),
+            _ => (Outcome::Waiting, String::new(), state.map(|state| state.waiting.clone()).unwrap_or_default()),
+        };
+        let Simulation { cluster: Cluster { story, .. }, driver, passes, approved, .. } = self;
+        let duration = if outcome == Outcome::Waiting { stopped_at } else { story.ended } - story.start;
+        Run {
+            timeline: Timeline { outcome, reason, message, duration, ..story.timeline },
+            writes: driver.writes,
+            passes,
+            broke_guard: story.broke_guard,
+            queried: driver.metrics.were_queried(),
+            approved,
+            contexts: driver.contexts,
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! A ReplicationController, and what Kubernetes' controller does with it.
+
+use super::cluster::Cluster;
+use super::pod::Pod;
+use crate::scenario::{MAX_REPLICAS, PodId, PodRule};
+use rollcage_api::contract::{self, Container, PodPhase};
+use rollcage_api::time::Time;
+use rollcage_api::{Map, keys, template};
+use rollcage_engine::{NewRevision, Record};
+use serde_json::Value;
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+pub struct Revision {
+    pub seen: Arc<rollcage_engine::Revision>,
+    /// The only copy of the saved state. `seen` is read from it, as the host reads it from the cluster.
+    pub annotations: Map,
+    pub pods: Vec<Pod>,
+    /// What each of its pods starts as.
+    pattern: contract::Pod,
+    created_pods: u32,
+}
+
+impl Revision {
+    pub fn new(new: &NewRevision, uid: String, config_uid: &str) -> Revision {
+        let map = |key: &str| -> Map {
+            let pairs = new.template["metadata"][key].as_object().into_iter().flatten();
+            let text = |(key, value): (&String, &Value)| Some((key.clone(), value.as_str()?.into()));
+            pairs.filter(|(key, _)| !keys::holds_a_copy(key)).filter_map(text).collect()
+        };
+        let containers = |list: &str, init| {
+            let names = new.template["spec"][list].as_array().into_iter().flatten().filter_map(|c| c["name"].as_str());
+            names.map(move |name| Container { name: name.into(), init, ..Container::default() })
+        };
+        let seen = rollcage_engine::Revision {
+            name: new.name.clone(),
+            uid,
+            controller: Some(config_uid.into()),
+            labelled: new.labels.contains_key(keys::CONFIG_NAME),
+            min_ready_seconds: new.min_ready_seconds,
+            settled: true,
+            selector: Arc::new(new.selector.clone()),
+            template: template::redact(new.template.clone()).into(),
+            record: Record::read(|key| new.annotations.get(key).map(String::as_str), None),
+            ..Default::default()
+        };
+        let pattern = contract::Pod {
+            labels: Arc::new(map("labels")),
+            annotations: Arc::new(map("annotations")),
+            containers: containers("initContainers", true).chain(containers("containers", false)).collect(),
+            ..Default::default()
+        };
+        Revision { seen: Arc::new(seen), annotations: new.annotations.clone(), pods: vec![], pattern, created_pods: 0 }
+    }
+
+    pub fn version(&self) -> i64 {
+        self.seen.record.version
+    }
+
+    pub fn annotate<'a>(&mut self, changes: impl IntoIterator<Item = (&'a str, Option<&'a str>)>) {
+        for (key, value) in changes {
+            match value {
+                Some(value) => self.annotations.insert(key.into(), value.into()),
+                None => self.annotations.remove(key),
+            };
+        }
+        let record = Record::read(|key| self.annotations.get(key).map(String::as_str), Some(&self.seen.record));
+        Arc::make_mut(&mut self.seen).record = record;
+    }
+
+    pub fn resize(&mut self, size: u32) {
+        let seen = Arc::make_mut(&mut self.seen);
+        seen.settled &= seen.size == size;
+        seen.size = size;
+    }
+
+    pub fn available(&self, now: Time) -> u32 {
+        let is_available = |pod: &&Pod| pod.available_at(self.seen.min_ready_seconds).is_some_and(|at| at <= now);
+        self.pods.iter().filter(is_available).count() as u32
+    }
+
+    /// What it counts for toward the floor.
+    pub fn serving(&self, now: Time) -> u32 {
+        self.available(now).min(self.seen.size)
+    }
+
+    pub fn has_live_pods(&self) -> bool {
+        self.pods.iter().any(Pod::is_live)
+    }
+}
+
+impl Cluster<'_> {
+    /// Gives each revision as many active pods as its size. Returns whether anything changed.
+    pub fn run_replication(&mut self) -> bool {
+        let mut changed = false;
+        for index in 0..self.revisions.len() {
+            let revision = &mut self.revisions[index];
+            let active = revision.pods.iter().filter(|pod| pod.is_active()).count();
+            // As a quota would, since a surge has no upper bound.
+            let size = revision.seen.size.min(2 * MAX_REPLICAS) as usize;
+            if active == size && revision.seen.settled {
+                continue;
+            }
+            changed = true;
+            Arc::make_mut(&mut revision.seen).settled = true;
+            (active..size).for_each(|_| self.create_pod(index, self.now));
+            for pod in self.first_to_go(index, active.saturating_sub(size)) {
+                self.delete_pod(index, pod);
+            }
+            self.revisions[index].pods.retain(|pod| pod.gone_at.is_none_or(|at| at > self.now));
+        }
+        changed
+    }
+
+    pub fn create_pod(&mut self, index: usize, created: Time) {
+        let uid = self.new_uid();
+        let revision = &mut self.revisions[index];
+        revision.created_pods += 1;
+        let (version, number) = (revision.version(), revision.created_pods);
+        let id = PodId { version, old: version == 1 && self.setup.stable().is_some(), number };
+        let name = format!("{}-{number:05}", revision.seen.name);
+        let view = contract::Pod { name, created, ..revision.pattern.clone() };
+        let seen = rollcage_engine::Pod { uid, owner: revision.seen.uid.clone(), view };
+        let pod = Pod::new(id, seen, PodRule::merge(self.rules.iter().copied(), id), self.now, created < self.now);
+        place(&mut self.zones, &self.setup.scenario.zones, &pod);
+        revision.pods.push(pod);
+    }
+
+    pub fn delete_pod(&mut self, revision: usize, pod: usize) {
+        let pod = &mut self.revisions[revision].pods[pod];
+        pod.terminate(self.now);
+        self.story.timeline.removed.extend(pod.id.old.then_some(pod.id.number));
+    }
+
+    /// Kubernetes' order. Where it would draw lots between pods of about the same age, the younger goes first.
+    fn first_to_go(&self, index: usize, count: usize) -> Vec<usize> {
+        if count == 0 {
+            return Vec::new();
+        }
+        let mut neighbours = HashMap::<_, u32>::new();
+        for pod in self.revisions.iter().flat_map(|revision| &revision.pods).filter(|pod| pod.is_active()) {
+            *neighbours.entry(&pod.view().node).or_default() += 1;
+        }
+        let pods = &self.revisions[index].pods;
+        let mut order: Vec<_> = (0..pods.len()).filter(|pod| pods[*pod].is_active()).collect();
+        order.sort_by_cached_key(|index| {
+            let (pod, view) = (&pods[*index], pods[*index].view());
+            (
+                view.node.is_some(),
+                view.phase != PodPhase::Pending,
+                view.ready_since.is_some(),
+                pod.deletion_cost.unwrap_or(0),
+                Reverse(neighbours.get(&view.node).copied()),
+                Reverse(view.ready_since),
+                Reverse(view.containers.iter().map(|container| container.restarts).max()),
+                Reverse((view.created, pod.id.number)),
+            )
+        });
+        order.truncate(count);
+        order
+    }
+}
+
+/// Gives the pod's node its zone.
+pub fn place(zones: &mut HashMap<String, String>, in_turn: &[String], pod: &Pod) {
+    match (&pod.rule.zone, in_turn.iter().cycle().nth((pod.id.number as usize - 1) % in_turn.len().max(1))) {
+        (Some(zone), _) => _ = zones.insert(pod.node(), zone.clone()),
+        (None, Some(zone)) => _ = zones.entry(pod.node()).or_insert_with(|| zone.clone()),
+        (None, None) => {}
+    }
+}

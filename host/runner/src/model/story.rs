@@ -1,0 +1,164 @@
+//! Turns what happens into a timeline.
+
+use crate::Setup;
+use crate::scenario::Duration;
+use crate::timeline::{Kind, Resizes, Sample, Step, Timeline};
+use rollcage_api::contract::{Action, Answer, Call, Decision, Fault, Next, Verdict, limits};
+use rollcage_api::state::FailureReason;
+use rollcage_api::status::{Phase, Status, condition};
+use rollcage_api::text;
+use rollcage_api::time::Time;
+use rollcage_engine::Revision;
+
+const LINE_BYTES: usize = 1000;
+const MOST_VIOLATIONS: usize = 10;
+
+pub struct Story {
+    pub timeline: Timeline,
+    pub start: Time,
+    /// When a rollout was last marked complete or failed.
+    pub ended: Time,
+    pub broke_guard: bool,
+    /// The sizes of the strategy's last decision, if it was made at this moment.
+    decided: Option<(Time, u32, u32)>,
+}
+
+impl Story {
+    pub fn new(setup: &Setup) -> Story {
+        let (config, resizes) = (setup.config.name.clone(), Resizes::new(setup.stable()));
+        let timeline = Timeline { config, resizes, ..Timeline::default() };
+        Story { timeline, start: setup.start(), ended: setup.start(), broke_guard: false, decided: None }
+    }
+
+    pub fn tell(&mut self, now: Time, kind: Kind, who: &str, what: String, why: String) {
+        let (what, why) = (text::line(&what, LINE_BYTES), text::line(&why, LINE_BYTES));
+        self.timeline.steps.push(Step { at: now - self.start, kind, who: who.into(), what, why, log: Vec::new() });
+    }
+
+    pub fn violation(&mut self, now: Time, what: String) {
+        if self.timeline.violations.len() < MOST_VIOLATIONS {
+            self.timeline.violations.push(format!("at {}, {what}", Duration(now - self.start)));
+            self.tell(now, Kind::Host, "host", "BROKE A GUARANTEE".into(), what);
+        }
+    }
+
+    pub fn sample(&mut self, now: Time, sample: Sample) {
+        let Timeline { samples, weights, .. } = &mut self.timeline;
+        if samples.last().is_some_and(|last| *last == Sample { at: last.at, ..sample }) {
+            return;
+        }
+        // Pinning the Services gives the new side nothing yet.
+        weights.extend(sample.weight.filter(|weight| weight != weights.last().unwrap_or(&0)));
+        samples.push(Sample { at: now - self.start, ..sample });
+    }
+
+    /// A resize needs no step of its own if the decision above it says the same.
+    pub fn scaled(&mut self, now: Time, revision: &Revision, is_latest: bool) {
+        let sample = self.timeline.samples.last().copied().unwrap_or_default();
+        let as_decided = |(at, new, old)| at == now && if is_latest { new == sample.new } else { old == sample.old };
+        if !self.decided.is_some_and(as_decided) {
+            self.tell(now, Kind::Host, "host", format!("scaled {} to {}", revision.name, revision.size), String::new());
+        }
+    }
+
+    pub fn saved(&mut self, now: Time, before: &Revision, after: &Revision) {
+        let phase = after.record.phase();
+        if phase == before.record.phase() || !phase.is_terminal() {
+            return;
+        }
+        self.ended = now;
+        let failure = after.record.state().and_then(|state| state.failure.as_ref());
+        let what = match failure.filter(|_| phase == Phase::Failed) {
+            Some(failure) => format!("{} failed ({:?})", after.name, failure.reason),
+            None => format!("{} is {}", after.name, phase.name().to_lowercase()),
+        };
+        if let Some(failure) = failure.filter(|failure| failure.reason == FailureReason::GuardViolation) {
+            self.broke_guard = true;
+            self.timeline.faults.push(text::inert(&failure.message));
+        }
+        self.tell(now, Kind::Host, "host", what, failure.map(|failure| failure.message.clone()).unwrap_or_default());
+    }
+
+    pub fn status(&mut self, now: Time, before: &Status, after: &Status) {
+        for kind in [condition::HELD, condition::REPLICA_FAILURE, condition::RESTORING] {
+            let Some(new) = after.condition(kind) else { continue };
+            if before.condition(kind).is_none_or(|old| old.reason != new.reason) {
+                let what = if kind == new.reason { kind.into() } else { format!("{kind} ({})", new.reason) };
+                self.tell(now, Kind::Host, "host", what, new.message.clone());
+            }
+        }
+    }
+
+    pub fn called(&mut self, now: Time, plugin: &str, call: &Call, answer: &Result<Answer, Fault>, output: &str) {
+        let kind = match call {
+            Call::Decide { .. } | Call::Validate { .. } => Kind::Decision,
+            Call::Judge { .. } => Kind::Check,
+            Call::Rule { .. } => Kind::Hook,
+        };
+        let (what, why) = match answer {
+            Ok(Answer::Valid) if output.is_empty() => return,
+            Ok(answer) => describe(answer, self.start),
+            Err(Fault::Failed(why) | Fault::Unavailable(why)) => {
+                self.timeline.faults.push(text::inert(&format!("{plugin}: {why}")));
+                ("gave no answer".into(), why.clone())
+            }
+            Err(Fault::Loading) => return,
+        };
+        if let Ok(Answer::Decision(decision)) = answer {
+            self.decided = Some((now, decision.new, decision.old));
+        }
+        let notes = answer.as_ref().ok().and_then(Answer::notes);
+        let log = notes.into_iter().flat_map(|notes| &notes.log).map(String::as_str).chain(output.lines());
+        let log: Vec<_> = log.map(|line| text::line(line, LINE_BYTES)).collect();
+        // Several checks may take turns, so a repeat is looked for a little way back.
+        let recent = self.timeline.steps.iter().rev().take(8).take_while(|step| step.kind != Kind::Event);
+        let last = recent.into_iter().find(|step| step.kind == kind && step.who == plugin);
+        if kind != Kind::Hook && last.is_some_and(|last| (&last.what, &last.why, &last.log) == (&what, &why, &log)) {
+            return;
+        }
+        self.tell(now, kind, plugin, what, why);
+        if let Some(step) = self.timeline.steps.last_mut() {
+            step.log = log;
+        }
+    }
+}
+
+/// What an answer asks for, and why. Times are shown from `start`.
+pub fn describe(answer: &Answer, start: Time) -> (String, String) {
+    let wait = |until: &Option<Time>| match until {
+        Some(time) => format!("wait until {}", Duration(time.saturating_sub(start))),
+        None => "wait".into(),
+    };
+    let what = match answer {
+        Answer::Valid => "accepts its parameters".into(),
+        Answer::Refused(refusal) => {
+            let field = refusal.field.as_deref().unwrap_or("its parameters");
+            return (format!("refuses {field}"), refusal.message.clone());
+        }
+        Answer::Decision(Decision { new, old, weight, next, .. }) => {
+            let weight = weight.map(|weight| format!(", weight {weight}")).unwrap_or_default();
+            let then = |next: &str| format!("new {new}, old {old}{weight}, {next}");
+            match next {
+                Next::Fail => "fail".into(),
+                Next::Wait(until) => then(&wait(until)),
+                Next::RunHook(request) => then(&format!("run hook {}", request.hook)),
+                Next::Accept(request) => then(&format!("ask {}", request.checks.join(" and "))),
+                Next::Approve(id) => then(&format!("await approval {id}")),
+                Next::Query(request) => then(&format!("query {}", request.id)),
+                Next::Complete => then("complete"),
+            }
+        }
+        Answer::Judgement(judgement) => match &judgement.verdict {
+            Verdict::Accept => "accept".into(),
+            Verdict::Reject => "reject".into(),
+            Verdict::Wait(until) => wait(until),
+            Verdict::Query(request) => format!("query {}", request.id),
+        },
+        Answer::Ruling(ruling) => match ruling.action {
+            Action::Abort => "abort".into(),
+            Action::Ignore => "ignore".into(),
+            Action::Retry(delay) => format!("retry after {}", Duration(delay)),
+        },
+    };
+    (what, answer.notes().map(|notes| text::line(&notes.reason, limits::REASON_BYTES)).unwrap_or_default())
+}

@@ -1,0 +1,198 @@
+//! The config and policy of a run, from manifests or from a scenario.
+
+use crate::scenario::{Either, Resource, Scenario};
+use anyhow::{anyhow, bail};
+use rollcage_api::plugin::{self, BUILT_INS, Limits};
+use rollcage_api::{Invalid, Map, config, keys, names, policy};
+use rollcage_engine::Config;
+use rollcage_manifests::{Generated, Inputs, Object, Options};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::Arc;
+
+pub struct Resources {
+    pub config: Config,
+    pub policy: Option<policy::Spec>,
+    /// Those of the `RolloutPlugin`s in the input, by name.
+    pub limits: BTreeMap<String, Limits>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Metadata {
+    name: Option<String>,
+    namespace: Option<String>,
+    labels: Option<Map>,
+    annotations: Option<Map>,
+}
+
+impl Resources {
+    /// `name` picks one of several configs.
+    pub fn read(inputs: &Inputs, name: Option<&str>) -> anyhow::Result<Resources> {
+        Resources::read_with(inputs, name, true)
+    }
+
+    fn read_with(inputs: &Inputs, name: Option<&str>, with_policy: bool) -> anyhow::Result<Resources> {
+        let manifests =
+            rollcage_manifests::read(inputs, &Options { generated: Generated::Example, ..Options::default() })?;
+        let (objects, mut warnings) = (manifests.objects, manifests.warnings);
+        let object = only(objects.iter().filter(|object| object.is_config()), config::KIND, name)?;
+        let config = config_of(&object.value["metadata"], &object.value["spec"], false).map_err(blame(object))?;
+
+        let policies = || objects.iter().filter(|object| object.is(policy::GROUP, policy::KIND));
+        let named = config.annotations.get(keys::POLICY).map(|name| name.trim()).filter(|name| !name.is_empty());
+        let mut policy = None;
+        if with_policy && (named.is_some() || policies().next().is_some()) {
+            let found = only(policies(), policy::KIND, named)?;
+            let hint = format!("a cluster uses {} only if this has the annotation {}", found.title(), keys::POLICY);
+            warnings.extend(named.is_none().then(|| object.says("", hint)));
+            policy = Some(policy_of(&found.value["spec"], false).map_err(blame(found))?);
+        }
+        let plugins = objects.iter().filter(|object| object.is(policy::GROUP, plugin::KIND));
+        let limits =
+            plugins.filter_map(|o| Some((o.name().into(), Limits::deserialize(&o.value["spec"]["limits"]).ok()?)));
+        Ok(Resources { config, policy, limits: limits.collect(), warnings })
+    }
+
+    /// Paths are relative to `folder`. An error names the scenario's key.
+    pub fn of(scenario: &Scenario, folder: &Path) -> Result<Resources, Invalid> {
+        let inputs = |file: &Path| Inputs { files: vec![folder.join(file)], ..Inputs::default() };
+        let unreadable = |key: &str, error: anyhow::Error| Invalid::new(key, format!("{error:#}"));
+        let mut resources = match &scenario.config {
+            None => return Err(Invalid::new("config", "is required, such as `config: {replicas: 4}`")),
+            Some(Either::Short(file)) => Resources::read_with(&inputs(file), None, scenario.policy.is_none())
+                .map_err(|error| unreadable("config", error))?,
+            Some(Either::Long(written)) => {
+                let config = inline("config", config::KIND, written, |metadata, spec| config_of(metadata, spec, true))?;
+                Resources { config, policy: None, limits: BTreeMap::new(), warnings: Vec::new() }
+            }
+        };
+        let read_policy = |resource: &Resource| match resource {
+            Either::Long(written) => inline("policy", policy::KIND, written, |_, spec| policy_of(spec, true)),
+            Either::Short(file) => policy_in(&inputs(file)).map_err(|error| unreadable("policy", error)),
+        };
+        resources.policy = scenario.policy.as_ref().map(read_policy).transpose()?.or(resources.policy);
+        Ok(resources)
+    }
+
+    /// The plugins that the policy names and that are not built in.
+    pub fn own_plugins(&self) -> Vec<String> {
+        let names = self.policy.iter().flat_map(|policy| {
+            let uses = policy.strategy.iter().chain(&policy.hook_policy).map(|uses| &uses.plugin);
+            uses.chain(policy.gates.iter().chain(&policy.acceptance).map(|check| &check.plugin))
+        });
+        names.filter(|name| !BUILT_INS.contains(&name.as_str())).cloned().collect::<BTreeSet<_>>().into_iter().collect()
+    }
+}
+
+fn blame(object: &Object) -> impl Fn(Invalid) -> anyhow::Error {
+    |invalid| object.error(&invalid.field, invalid.message)
+}
+
+fn only<'a>(objects: impl Iterator<Item = &'a Object>, kind: &str, name: Option<&str>) -> anyhow::Result<&'a Object> {
+    let all: Vec<_> = objects.collect();
+    let names = all.iter().map(|object| object.name()).collect::<Vec<_>>().join(", ");
+    match (name, &all[..]) {
+        (Some(name), []) => bail!("the input has no {kind}, and needs {name}: add its file"),
+        (Some(name), _) => all
+            .into_iter()
+            .rfind(|object| object.name() == name)
+            .ok_or_else(|| anyhow!("the input has no {kind} named {name}, only {names}")),
+        (None, [only]) => Ok(only),
+        (None, []) => bail!("the input has no {kind}"),
+        (None, _) => bail!("the input has more than one {kind}, so name one of {names}"),
+    }
+}
+
+fn policy_in(inputs: &Inputs) -> anyhow::Result<policy::Spec> {
+    let objects = rollcage_manifests::read(inputs, &Options::default())?.objects;
+    let object = only(objects.iter().filter(|object| object.is(policy::GROUP, policy::KIND)), policy::KIND, None)?;
+    policy_of(&object.value["spec"], false).map_err(blame(object))
+}
+
+/// Reads a spec or a whole manifest that is written under `key`.
+fn inline<T>(
+    key: &str,
+    kind: &str,
+    written: &serde_json::Map<String, Value>,
+    read: impl Fn(&Value, &Value) -> Result<T, Invalid>,
+) -> Result<T, Invalid> {
+    const PARTS: [&str; 4] = ["apiVersion", "kind", "metadata", "spec"];
+    let within = |field: &str, message| Invalid::new(format!("{key}.{field}").trim_end_matches('.'), message);
+    if !PARTS.iter().any(|part| written.contains_key(*part)) {
+        let unwrapped =
+            |error: Invalid| within(error.field.trim_start_matches("spec").trim_start_matches('.'), error.message);
+        return read(&Value::Null, &Value::Object(written.clone())).map_err(unwrapped);
+    }
+    if let Some(stray) = written.keys().find(|part| !PARTS.contains(&part.as_str())) {
+        return Err(within(stray, "is not part of a manifest; it may belong under spec".into()));
+    }
+    if written.get("kind").is_some_and(|found| found != kind) {
+        return Err(within("kind", format!("must be {kind}")));
+    }
+    let part = |name| written.get(name).unwrap_or(&Value::Null);
+    read(part("metadata"), part("spec")).map_err(|error| within(&error.field, error.message))
+}
+
+/// A cluster drops unknown fields, but in a scenario one is a mistake, so `strict` refuses them.
+fn typed<T: DeserializeOwned>(path: &str, value: &Value, strict: bool) -> Result<T, Invalid> {
+    let json = if value.is_null() { "{}".into() } else { value.to_string() };
+    let mut unknown = None;
+    let note = |field: serde_ignored::Path| _ = unknown.get_or_insert_with(|| spelt(&field));
+    match (serde_ignored::deserialize(&mut serde_json::Deserializer::from_str(&json), note), unknown) {
+        (Ok(_), Some(field)) if strict => Err(Invalid::new(format!("{path}{field}"), "unknown field")),
+        (Ok(read), _) => Ok(read),
+        (Err(_), _) => rollcage_api::parse(path, &json),
+    }
+}
+
+fn spelt(path: &serde_ignored::Path) -> String {
+    use serde_ignored::Path::*;
+    match path {
+        Root => String::new(),
+        Seq { parent, index } => format!("{}[{index}]", spelt(parent)),
+        Map { parent, key } => format!("{}.{key}", spelt(parent)),
+        Some { parent } | NewtypeStruct { parent } | NewtypeVariant { parent } => spelt(parent),
+    }
+}
+
+fn config_of(metadata: &Value, spec: &Value, inline: bool) -> Result<Config, Invalid> {
+    let Metadata { name, namespace, labels, annotations } = typed("metadata", metadata, inline)?;
+    let name = name.unwrap_or_else(|| "app".into());
+    if !names::is_dns_subdomain(&name) {
+        return Err(Invalid::new("metadata.name", "must be lower-case letters, digits, dashes and dots"));
+    }
+    let mut spec: config::Spec = typed("spec", spec, inline)?;
+    if spec.template.is_none() && inline {
+        let labels = spec.selector.clone().unwrap_or_else(|| Map::from([("app".into(), names::label_value(&name))]));
+        let template =
+            json!({"metadata": {"labels": labels}, "spec": {"containers": [{"name": "app", "image": "app"}]}});
+        spec.template = Some(rollcage_api::parse("spec.template", &template.to_string())?);
+    }
+    spec.validate()?;
+    crate::scenario::size("spec.replicas", spec.desired())?;
+    if let Some(blank) = spec.template.iter().flat_map(|pod| pod.containers()).find(|one| one.image().is_empty()) {
+        return Err(Invalid::new("spec.template", format!("container {} needs an image", blank.name)));
+    }
+    let mut annotations = annotations.unwrap_or_default();
+    annotations.retain(|key, _| !keys::holds_a_copy(key));
+    Ok(Config {
+        namespace: namespace.unwrap_or_else(|| "default".into()),
+        name,
+        uid: "uid-config".into(),
+        generation: 1,
+        labels: Arc::new(labels.unwrap_or_default()),
+        annotations: Arc::new(annotations),
+        spec: Some(spec),
+        ..Config::default()
+    })
+}
+
+fn policy_of(spec: &Value, inline: bool) -> Result<policy::Spec, Invalid> {
+    let spec: policy::Spec = typed("spec", spec, inline)?;
+    spec.validate().map(|()| spec)
+}
