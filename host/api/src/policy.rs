@@ -34,7 +34,7 @@ pub struct Spec {
     /// Checks that must accept, in order, before a rollout starts.
     #[serde(skip_serializing_if = "is_default")]
     pub gates: Vec<Check>,
-    /// Checks of the new revision. Those that the strategy does not ask for run at the end.
+    /// Checks of the new revision. Enforced ones that have not passed by then run at the end.
     #[serde(skip_serializing_if = "is_default")]
     pub acceptance: Vec<Check>,
     /// Decides what follows a hook's failure. The default is hook-policy.

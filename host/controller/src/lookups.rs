@@ -49,7 +49,10 @@ impl rollcage_engine::Host for Lookups<'_> {
     fn call(&mut self, revision: &str, plugin: &PluginRef, call: &Call) -> Result<Answer, Fault> {
         let (component, limits) = self.host.loader.get(plugin)?;
         let started = Instant::now();
-        let called = component.call(call, limits);
+        let called = match plugin {
+            PluginRef::BuiltIn(_) => component.call(call, limits),
+            PluginRef::Installed { .. } => self.host.queue.beside(|| component.call(call, limits)),
+        };
         self.host.metrics.plugin_call(plugin, started.elapsed(), called.fuel, called.answer.is_err());
         let notes = called.answer.as_ref().ok().and_then(Answer::notes);
         for line in notes.iter().flat_map(|notes| &notes.log).map(String::as_str).chain(called.output.lines()) {

@@ -7,6 +7,9 @@ use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::time::Duration;
 use tokio::sync::Notify;
 
+/// Each is a thread, and Tokio has 512 for blocking work.
+const MOST_LENT: usize = 200;
+
 pub struct Queue {
     state: Mutex<State>,
     changed: Notify,
@@ -16,6 +19,8 @@ pub struct Queue {
 struct State {
     capacity: usize,
     running: usize,
+    /// Workers that are in a call of an installed plugin, or waiting to make one.
+    lent: usize,
     slots: HashMap<Key, Slot>,
     lanes: HashMap<Box<str>, Lane>,
     /// Namespaces that have configs waiting.
@@ -56,6 +61,15 @@ impl Queue {
     pub fn done(&self, key: &Key, wake: Option<Time>) {
         self.state.lock().done(key, wake);
         self.changed.notify_one();
+    }
+
+    /// Adds a worker for as long as `slow` takes, so that plugins of several namespaces cannot take them all.
+    pub fn beside<T>(&self, slow: impl FnOnce() -> T) -> T {
+        self.state.lock().lent += 1;
+        self.changed.notify_one();
+        let result = slow();
+        self.state.lock().lent -= 1;
+        result
     }
 
     pub fn depth(&self) -> usize {
@@ -104,7 +118,7 @@ impl State {
             self.set_timer(&key, None);
             self.add(&key);
         }
-        if self.running >= self.capacity {
+        if self.running >= self.capacity + self.lent.min(MOST_LENT) {
             return None;
         }
         // Half of the workers are always left for other namespaces, however slow this one's plugins are.
@@ -172,6 +186,8 @@ mod tests {
             state.add(&key.into());
         }
         assert_eq!(drain(&mut state, 0), ["late/1", "late/2"], "six run at most");
+        state.lent = 1;
+        assert_eq!(drain(&mut state, 0), ["late/3"], "a worker that waits on a plugin does not count");
     }
 
     #[test]
