@@ -1,6 +1,6 @@
 //! A loopback proxy between a host and the API server, which injects faults.
 
-use crate::{ControlPlane, Task, eventually, server};
+use crate::{ControlPlane, Task, server};
 use anyhow::bail;
 use bytes::Bytes;
 use futures::StreamExt;
@@ -94,11 +94,7 @@ impl Proxy {
         self.shared.state.lock().writes.clone()
     }
 
-    /// Waits for a cut, and for its write to be stored if it is to be.
-    pub async fn cut(&self) {
-        eventually("the proxy to cut the host off", || async { self.is_cut().then_some(()) }).await;
-    }
-
+    /// Whether a cut has come, and its write is stored if it is to be.
     pub fn is_cut(&self) -> bool {
         let state = self.shared.state.lock();
         state.cut && state.writes.iter().all(|write| write.fault != Some(Fault::CutAfter) || write.status.is_some())
@@ -113,9 +109,12 @@ impl Proxy {
         self.shared.state.lock().lag = lag;
     }
 
-    /// Returns how many were open.
-    pub fn end_watches(&self, ending: Ending) -> usize {
-        self.shared.endings.send(ending).unwrap_or(0)
+    pub fn open_watches(&self) -> usize {
+        self.shared.endings.receiver_count()
+    }
+
+    pub fn end_watches(&self, ending: Ending) {
+        let _ = self.shared.endings.send(ending);
     }
 }
 
@@ -124,7 +123,7 @@ impl Shared {
         let (mut head, body) = request.into_parts();
         let body = body.collect().await?.to_bytes();
         head.headers.remove("accept-encoding");
-        let is_watch = head.uri.query().is_some_and(|query| query.contains("watch=true"));
+        let is_watch = head.uri.query().unwrap_or_default().split('&').any(|pair| pair.starts_with("watch="));
         let (index, fault) = self.admit(&head)?.unzip();
         match fault.flatten() {
             Some(Fault::CutBefore) => bail!("cut off"),

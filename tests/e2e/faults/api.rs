@@ -55,12 +55,10 @@ async fn watches_end(ending: Ending) {
         trial.proxy.lag(Duration::from_millis(50));
         trial.proxy.inject(|_| None);
         trial.update().await;
-        let mut ended = 0;
         for count in [1, 4, 7] {
             written(&trial, count).await;
-            ended += trial.proxy.end_watches(ending);
+            trial.proxy.end_watches(ending);
         }
-        assert!(ended >= 3, "only {ended} watches were open");
         trial.ends_as_undisturbed().await;
     }
 }

@@ -1,6 +1,6 @@
 //! One run of a scenario behind the proxy, and the verdict on it.
 
-use super::scenario::Scenario;
+use super::scenario::{REPLICAS, Scenario};
 use rollcage_tests::proxy::Proxy;
 use rollcage_tests::{Host, Namespace, Object, PATIENCE, Recorder, Value};
 use std::time::{Duration, Instant};
@@ -38,7 +38,9 @@ pub async fn undisturbed(scenario: Scenario) -> &'static Undisturbed {
 fn is_at_rest(outcome: &Outcome) -> bool {
     let has = |text: &str| outcome.conditions.iter().any(|condition| condition.contains(text));
     let serving = outcome.pods.iter().filter(|pod| pod.ends_with("Running")).count();
-    (has("NewReplicationControllerAvailable") || has("Failed")) && !has("Restoring") && serving == 4
+    // Only a failed rollout keeps its task pods.
+    let has_ended = has("Failed") || (has("NewReplicationControllerAvailable") && outcome.pods.len() == serving);
+    has_ended && has(r#""Available" "True""#) && !has("Restoring") && serving == REPLICAS as usize
 }
 
 pub struct Trial {
@@ -63,6 +65,8 @@ impl Trial {
         ns.apply(scenario.before()).await;
         let host = ns.host_builder().server(&proxy.url).flags(flags).start().await;
         ns.condition("web", "Progressing", "NewReplicationControllerAvailable").await;
+        // Configs, revisions, pods, Jobs and policies at least. Faults of watches would otherwise hit nothing.
+        ns.until("the proxy to relay the host's watches", || async { (proxy.open_watches() >= 5).then_some(()) }).await;
         Trial { scenario, recorder: ns.record("web").await, host, proxy, ns }
     }
 
@@ -93,7 +97,7 @@ impl Trial {
             } else if quiet_since.elapsed() > Duration::from_millis(500) {
                 break outcome;
             }
-            if start.elapsed() > 2 * PATIENCE {
+            if start.elapsed() > PATIENCE {
                 panic!("{:?} came to {outcome:?}\n{:#?}\n{}", self.scenario, self.proxy.writes(), self.ns.dump().await);
             }
             tokio::time::sleep(Duration::from_millis(300)).await;
