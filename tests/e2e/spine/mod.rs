@@ -13,3 +13,9 @@ pub async fn deployed(ns: &Namespace, config: Config) -> Recorder {
     ns.sized("web-1", size).await;
     ns.record("web").await
 }
+
+#[tokio::test]
+async fn the_hosts_own_scenarios_pass() {
+    let report = rollcage_tests::rollcage(&["test", "tests/scenarios"]).await.success();
+    assert!(report.contains("ok   cancel wins at a gate"), "{report}");
+}

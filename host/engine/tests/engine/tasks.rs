@@ -1,0 +1,171 @@
+use crate::fixture::{World, spec};
+use rollcage_api::keys;
+use rollcage_engine::{Effect, NewTask, Task, TaskState};
+use serde_json::{Value, json};
+use std::sync::Arc;
+
+fn created(world: &mut World) -> NewTask {
+    let task = world
+        .settle()
+        .into_iter()
+        .find_map(|effect| if let Effect::CreateTask(task) = effect { Some(task) } else { None });
+    *task.unwrap_or_else(|| panic!("{:?}", world.config.status))
+}
+
+fn rich_spec() -> Value {
+    let mut spec = spec();
+    spec["template"]["spec"] = json!({
+        "containers": [{
+            "name": "app", "image": "app:1", "args": ["serve"], "ports": [{"containerPort": 80}],
+            "env": [{"name": "Z", "value": "1"}, {"name": "KEY", "valueFrom": {"secretKeyRef": {"name": "s", "key": "k"}}},
+                    {"name": "URL", "value": "$(Z)"}],
+            "envFrom": [{"configMapRef": {"name": "c"}}],
+            "volumeMounts": [{"name": "data", "mountPath": "/data"}, {"name": "cache", "mountPath": "/cache"}],
+        }],
+        "volumes": [{"name": "data", "emptyDir": {}}, {"name": "cache", "emptyDir": {}}],
+        "serviceAccountName": "web",
+        "tolerations": [{"key": "t"}],
+        "affinity": {"nodeAffinity": {"n": 1}, "podAntiAffinity": {"p": 1}},
+    });
+    spec
+}
+
+fn with_pre_hook() -> World {
+    let mut spec = rich_spec();
+    let exec = json!({"command": ["migrate"], "env": [{"name": "A", "value": "2"}, {"name": "Z", "value": "3"}], "volumes": ["data", "none"]});
+    spec["strategy"] = json!({"labels": {keys::TASK_FOR: "mine", "x": "y"}, "rollingParams": {"pre": {"failurePolicy": "Retry", "execNewPod": exec}}});
+    World::updating(spec, None)
+}
+
+#[test]
+fn a_hook_pod_inherits_what_it_should_with_env_in_a_stable_order() {
+    let task = created(&mut with_pre_hook());
+    assert_eq!(task.name, "web-2-hook-pre");
+    assert_eq!(json!(task.labels), json!({keys::TASK_FOR: "web-2", keys::TASK_TYPE: "hook-pre", "x": "y"}));
+    let expected = json!({
+        "containers": [{
+            "name": "lifecycle", "image": "app:2", "command": ["migrate"],
+            "env": [
+                {"name": "Z", "value": "3"},
+                {"name": "KEY", "valueFrom": {"secretKeyRef": {"name": "s", "key": "k"}}},
+                {"name": "URL", "value": "$(Z)"},
+                {"name": "A", "value": "2"},
+                {"name": "OPENSHIFT_DEPLOYMENT_NAME", "value": "web-2"},
+                {"name": "OPENSHIFT_DEPLOYMENT_NAMESPACE", "value": "shop"},
+            ],
+            "envFrom": [{"configMapRef": {"name": "c"}}],
+            "volumeMounts": [{"name": "data", "mountPath": "/data"}],
+        }],
+        "volumes": [{"name": "data", "emptyDir": {}}],
+        "serviceAccountName": "web",
+        "tolerations": [{"key": "t"}],
+        "affinity": {"nodeAffinity": {"n": 1}},
+        "restartPolicy": "Never",
+        "activeDeadlineSeconds": 21600,
+        "terminationGracePeriodSeconds": 10,
+        "schedulingGates": [{"name": keys::HOOK_GATE}],
+    });
+    assert_eq!(task.spec, expected);
+}
+
+#[test]
+fn a_hooks_deadline_is_never_zero() {
+    let mut world = with_pre_hook();
+    world.settle();
+    let mut state = world.state("web-2");
+    state.clocks.active.spent = 21_600_000 - 1;
+    world.annotate("web-2", keys::STATE, &state.write());
+    assert_eq!(created(&mut world).spec["activeDeadlineSeconds"], 1);
+}
+
+fn task(name: &str, state: TaskState) -> Task {
+    let ours = Some("web-2".to_owned());
+    Task {
+        name: name.into(),
+        uid: "task".into(),
+        revision: "web-2".into(),
+        made_for: ours.clone(),
+        owner: ours,
+        state,
+        ..Task::default()
+    }
+}
+
+#[test]
+fn a_hook_is_released_only_after_its_uid_is_saved_and_is_never_created_again() {
+    let mut world = with_pre_hook();
+    world.settle();
+    world.tasks = vec![Arc::new(Task { held: true, ..task("web-2-hook-pre", TaskState::Pending) })];
+    let effects = world.step();
+    assert!(
+        matches!(&effects[..], [Effect::Save(_), Effect::Event(_), Effect::ReleaseTask { task, .. }] if task.uid == "task"),
+        "{effects:?}"
+    );
+    assert_eq!(world.state("web-2").hook.unwrap().uid.unwrap(), "task");
+
+    // The cache no longer shows it, and the cluster has not been asked yet.
+    world.tasks.clear();
+    assert!(!world.settle().iter().any(|effect| matches!(effect, Effect::CreateTask(_))));
+    assert_eq!(world.state("web-2").hook.unwrap().fault, None);
+}
+
+#[test]
+fn a_job_is_suspended_makes_no_retries_and_takes_the_new_image() {
+    let job = json!({"backoffLimit": 6, "ttlSecondsAfterFinished": 0, "template": {"spec": {"restartPolicy": "OnFailure", "containers": [{"name": "a"}]}}});
+    let job =
+        created(&mut World::updating(spec(), Some(json!({"hooks": {"pre": {"job": job, "timeoutSeconds": 30}}})))).spec;
+    assert_eq!(
+        (&job["suspend"], &job["backoffLimit"], &job["activeDeadlineSeconds"]),
+        (&json!(true), &json!(0), &json!(30))
+    );
+    assert!(job.get("ttlSecondsAfterFinished").is_none());
+    let pod = &job["template"]["spec"];
+    assert_eq!((&pod["restartPolicy"], &pod["containers"][0]["image"]), (&json!("Never"), &json!("app:2")));
+}
+
+fn custom() -> Value {
+    let mut spec = rich_spec();
+    spec["strategy"] = json!({"type": "Custom", "customParams": {"image": "deployer:1"}});
+    spec
+}
+
+#[test]
+fn a_deployer_pod_has_its_own_account_and_nothing_of_the_applications_env() {
+    let task = created(&mut World::updating(custom(), None));
+    assert_eq!((&*task.name, &task.spec["serviceAccountName"]), ("web-2-deploy", &json!("deployer")));
+    assert_eq!(task.spec["tolerations"], json!([{"key": "t"}]));
+    assert_eq!(task.spec["containers"][0]["env"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn a_deployers_finished_hook_does_not_complete_the_rollout() {
+    let mut world = World::updating(custom(), None);
+    world.settle();
+    world.tasks =
+        [task("web-2-deploy", TaskState::Running), task("web-2-hook-pre", TaskState::Succeeded)].map(Arc::new).into();
+    world.settle();
+    assert_eq!(world.revision("web-2").1[keys::PHASE], "Running");
+
+    world.tasks = vec![Arc::new(task("web-2-deploy", TaskState::Pending))];
+    world.settle();
+    assert_eq!(world.revision("web-2").1[keys::PHASE], "Running", "a phase only moves forward");
+}
+
+#[test]
+fn a_late_event_of_a_deployer_does_not_reopen_an_ended_rollout() {
+    let mut world = World::updating(custom(), None);
+    world.settle();
+    world.annotate("web-2", keys::CANCELLED, "TRUE");
+    world.settle();
+    world.tasks = vec![Arc::new(task("web-2-deploy", TaskState::Running))];
+    let later = world.settle();
+    assert_eq!(world.revision("web-2").1[keys::PHASE], "Failed");
+    assert!(!later.iter().any(|effect| matches!(effect, Effect::Event(_))), "the cancellation is announced once");
+}
+
+#[test]
+fn a_policy_on_a_deployer_rollout_is_an_error() {
+    let mut world = World::updating(custom(), Some(json!({})));
+    assert!(!world.settle().iter().any(|effect| matches!(effect, Effect::CreateTask(_))));
+    assert!(world.condition("Failed").starts_with("InvalidPolicy: a deployer pod drives"));
+}
