@@ -76,7 +76,8 @@ impl RealNode {
         let mut kubelet = local(tool("kubelet"));
         kubelet.current_dir(scope.path()).args(["--hostname-override=localhost", "--cert-dir=kubelet-pki"]);
         kubelet.arg("--root-dir").arg(scope.path().join("kubelet")).arg("--kubeconfig").arg(&kubeconfig);
-        kubelet.arg("--config").arg(kubelet_config(scope));
+        // With no default route it finds no address by itself.
+        kubelet.arg("--node-ip=10.96.0.1").arg("--config").arg(kubelet_config(scope));
         let processes = vec![
             scope.spawn(&mut kubelet),
             containerd,

@@ -76,6 +76,7 @@ async fn a_hook_runs_once_and_its_exit_code_decides(ns: &Namespace) {
     ns.apply(config("7")).await;
     ns.failed("hooked-2").await;
 
+    assert_eq!(ns.kubectl(&["logs", "hooked-2-hook-pre"]).await.success(), "migrating to 7\n");
     let message = ns.condition("hooked", "Failed", "HookFailed").await["message"].to_string();
     assert!(message.contains("code 7") && message.contains("migrating to 7"), "{message}");
     assert_eq!(std::fs::read_to_string(&runs).unwrap(), "hooked-1\nhooked-2\n");
@@ -90,7 +91,7 @@ async fn a_failing_readiness_probe_rolls_back(ns: &Namespace) {
     ns.apply(config("true")).await;
     ns.complete("probed-1").await;
     let record = ns.record("probed").await;
-    ns.apply(config("false").timeout(15)).await;
+    ns.apply(config("false").timeout(20)).await;
     let probe_failed = |event: &Value| {
         event["reason"] == "Unhealthy" && event["involvedObject"]["name"].to_string().contains("probed-2")
     };
