@@ -13,7 +13,8 @@ pub async fn prepare(ns: &Namespace, old: &Config, new: &Config) {
     ns.apply(revision(ns, new, 2, "Running", 0)).await;
 }
 
-fn revision(ns: &Namespace, mut config: Value, version: u32, phase: &str, size: i64) -> Value {
+/// A revision as OpenShift would have made it.
+pub fn revision(ns: &Namespace, mut config: Value, version: u32, phase: &str, size: i64) -> Value {
     let (owner, desired) = (config.name().to_string(), config.size());
     let name = format!("{owner}-{version}");
     (config["metadata"]["namespace"], config["status"]) = (ns.name.as_str().into(), json!({"latestVersion": version}));
