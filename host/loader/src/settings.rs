@@ -4,7 +4,7 @@ use crate::oci::Origin;
 use clap::value_parser;
 use rollcage_api::Invalid;
 use rollcage_api::plugin::Limits;
-use rollcage_sandbox::{CallLimits, CompileLimits};
+use rollcage_sandbox::{CallLimits, CompileLimits, Compiler};
 use std::path::PathBuf;
 
 fn sandbox() -> rollcage_sandbox::Settings {
@@ -67,6 +67,7 @@ impl Settings {
             cache: self.cache.clone(),
             cache_mib: self.cache_mib,
             compile: CompileLimits { seconds: self.compile_seconds, memory_mib: self.compile_memory_mib },
+            built_in_compiler: Compiler::ThisProgram,
             calls: self.calls,
             call_seconds: self.call_seconds,
             ..sandbox()

@@ -41,6 +41,8 @@ pub struct Settings {
     pub cache_mib: u32,
     pub compile: CompileLimits,
     pub compiler: Compiler,
+    /// A long-lived process does well to use a child for these too: a compiler's heap is seldom given back.
+    pub built_in_compiler: Compiler,
     /// How many calls may run at once. Built-ins have as many again, so that no other plugin can keep them waiting.
     pub calls: u32,
     /// A backstop for the few instructions whose cost fuel understates.
@@ -54,6 +56,7 @@ impl Default for Settings {
             cache_mib: 1024,
             compile: CompileLimits::default(),
             compiler: Compiler::ThisProgram,
+            built_in_compiler: Compiler::InProcess,
             calls: 4,
             call_seconds: 20,
         }
@@ -102,7 +105,8 @@ impl Sandbox {
         }
         let bytes = built_in_bytes(name).with_context(unknown)?;
         let digest = sha256(bytes);
-        let cached = self.cache.as_ref().ok().and_then(|cache| self.compiled(cache, &digest, bytes, true).ok());
+        let compile = |file: &_| self.settings.built_in_compiler.compile(bytes, CompileLimits::default(), file);
+        let cached = self.cache.as_ref().ok().and_then(|cache| cache.get_or_fill(&digest, compile).ok());
         let component = match cached {
             Some(component) => component,
             None => Component::new(&self.engine, bytes).map_err(engine::error)?,
@@ -125,7 +129,8 @@ impl Sandbox {
             return Ok(plugin);
         }
         let cache = self.cache.as_ref().map_err(|error| anyhow::anyhow!("{error:#}"))?;
-        let component = self.compiled(cache, &digest, bytes, false)?;
+        let component =
+            cache.get_or_fill(&digest, |file| self.settings.compiler.compile(bytes, self.settings.compile, file))?;
         self.ticker.call_once(|| engine::tick_every_second(&self.engine));
         let seconds = Some(self.settings.call_seconds);
         let plugin = Arc::new(Plugin::new(&component, digest, self.loaded_gate.clone(), seconds)?);
@@ -136,10 +141,5 @@ impl Sandbox {
     /// Whether loading the component with this digest would be quick.
     pub fn has_compiled(&self, digest: &str) -> bool {
         self.cache.as_ref().is_ok_and(|cache| cache.path(digest).exists())
-    }
-
-    fn compiled(&self, cache: &Cache, digest: &str, bytes: &[u8], trusted: bool) -> anyhow::Result<Component> {
-        let compiler = if trusted { &Compiler::InProcess } else { &self.settings.compiler };
-        cache.get_or_fill(digest, |file| compiler.compile(bytes, self.settings.compile, file))
     }
 }

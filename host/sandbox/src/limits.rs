@@ -33,6 +33,6 @@ pub struct CallLimits {
 
 impl Default for CallLimits {
     fn default() -> Self {
-        CallLimits { fuel: 1_000_000_000, memory_mib: 64 }
+        CallLimits { fuel: 2_000_000_000, memory_mib: 64 }
     }
 }
