@@ -9,8 +9,6 @@ use kube::Api;
 use rollcage_api::plugin::{ConfigMapSource, OciSource, sha256};
 use std::time::Duration;
 
-const PATIENCE: Duration = Duration::from_secs(120);
-
 impl Loader {
     pub(crate) async fn fetch(&self, key: &Key) -> Result<Vec<u8>, Failure> {
         let fetch = async {
@@ -20,9 +18,10 @@ impl Loader {
                 (None, None) => Err(anyhow!("it has no source")),
             }
         };
-        let fetched = tokio::time::timeout(PATIENCE, fetch)
+        let seconds = self.settings.fetch_seconds;
+        let fetched = tokio::time::timeout(Duration::from_secs(seconds.into()), fetch)
             .await
-            .unwrap_or_else(|_| Err(anyhow!("fetching it took more than {} s", PATIENCE.as_secs())));
+            .unwrap_or_else(|_| Err(anyhow!("fetching it took more than the limit of {seconds} s")));
         let bytes = fetched.map_err(|error| Failure::new(Reason::FetchFailed, error))?;
         // Hashing tens of megabytes would stall the reconciles that share this thread.
         let (found, bytes) = tokio::task::spawn_blocking(|| (sha256(&bytes), bytes))

@@ -41,6 +41,10 @@ pub struct Settings {
     #[arg(long = "plugin-call-seconds", value_name = "SECONDS", default_value_t = sandbox().call_seconds)]
     #[arg(value_parser = value_parser!(u32).range(1..))]
     pub call_seconds: u32,
+    /// How long fetching one plugin may take
+    #[arg(long = "plugin-fetch-seconds", value_name = "SECONDS", default_value_t = 120)]
+    #[arg(value_parser = value_parser!(u32).range(1..))]
+    pub fetch_seconds: u32,
     /// The processor time that compiling one plugin may take
     #[arg(long = "plugin-compile-seconds", value_name = "SECONDS", default_value_t = sandbox().compile.seconds)]
     #[arg(value_parser = value_parser!(u32).range(1..))]

@@ -29,7 +29,8 @@ pub struct CompileLimits {
 
 impl Default for CompileLimits {
     fn default() -> Self {
-        CompileLimits { seconds: 300, memory_mib: 2048 }
+        // Twice what Python or JavaScript needs, and two at once fit the chart's memory limit.
+        CompileLimits { seconds: 300, memory_mib: 896 }
     }
 }
 

@@ -111,7 +111,10 @@ impl Projects {
         let recorder = ns.record("web").await;
         ns.apply(config().policy("mine").image("app:v2").hook("pre", hook("Ignore", "exit-1"))).await;
         ns.complete("web-2").await;
-        assert_eq!(recorder.read().await.resizes(), "n1 o3 n2 o2 n3 o1 n4 o0");
+        let record = recorder.read().await;
+        let growth: Vec<_> = record.sizes.iter().filter(|(name, size)| name == "web-2" && *size > 0).collect();
+        assert_eq!(growth.iter().map(|(_, size)| *size).collect::<Vec<_>>(), [1, 2, 3, 4], "`rolling` would jump to 4");
+        assert_eq!(record.fewest_available, 4);
         assert_eq!(ns.starts().len(), 1);
     }
 }

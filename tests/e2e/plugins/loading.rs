@@ -108,8 +108,8 @@ async fn an_unused_plugin_leaves_memory_and_comes_back_when_needed() {
 async fn a_long_compilation_delays_no_other_rollout() {
     let (ns, other) = (Namespace::new().await, Namespace::new().await);
     let _host = ns.host_with(&["--namespace", &other.name]).await;
-    for (name, loops) in [("slow", 100_000), ("slower", 100_001)] {
-        install(&other, name, &costly(3, loops), &[]).await.success();
+    for (name, functions) in [("slow", 150), ("slower", 151)] {
+        install(&other, name, &costly(functions, 2000), &[]).await.success();
         judged(&other, name, "Loading", "").await;
     }
     install(&ns, "mine", &working(4), &[]).await.success();

@@ -80,3 +80,14 @@ async fn a_private_registry_needs_the_operators_consent_and_a_secret_in_the_plug
     judged(&ns, "anonymous", "FetchFailed", "401 Unauthorized").await;
     assert!(!host.log().contains(PASSWORD));
 }
+
+#[tokio::test]
+async fn a_registry_that_never_answers_is_given_up_on() {
+    let (ns, silent) = (Namespace::new().await, std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    let address = silent.local_addr().unwrap();
+    let _host = ns.host_with(&[&format!("--plugin-registry=http://{address}"), "--plugin-fetch-seconds=2"]).await;
+    install(&ns, "silent", &waiting("one"), &["--oci", &format!("{address}/mine:1")]).await.success();
+    judged(&ns, "silent", "FetchFailed", "fetching it took more than the limit of 2 s").await;
+    install(&ns, "prompt", &waiting("two"), &[]).await.success();
+    judged(&ns, "prompt", "Loaded", "").await;
+}

@@ -188,3 +188,10 @@ fn a_decision_arrives_whole() {
     assert_eq!((decided.new, decided.old, decided.weight), (3, 7, Some(20)));
     assert_eq!((decided.next, decided.notes.state.0), (Next::Approve("go".into()), b"g".to_vec()));
 }
+
+#[test]
+fn nan_is_the_same_on_every_processor() {
+    let divide = format!("(f32.div (f32.load (i32.const {SPARE})) (f32.load (i32.const {SPARE})))");
+    let decided = decision(call(&strategy("", &format!("(f32.store (i32.const {}) {divide})", field::NEW))));
+    assert_eq!(decided.new, 0x7fc0_0000);
+}

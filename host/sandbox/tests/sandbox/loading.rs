@@ -81,3 +81,16 @@ fn a_cache_that_others_can_write_to_is_refused() {
     let error = format!("{:#}", Sandbox::new(settings(&cache)).err().unwrap());
     assert!(error.contains("others can write to"), "{error}");
 }
+
+#[test]
+fn only_the_documented_proposals_are_enabled() {
+    let (sandbox, _cache) = sandbox();
+    let relaxed = "(func (param v128) (result v128) (i32x4.relaxed_trunc_f32x4_s (local.get 0)))";
+    for allowed in ["(func $again (return_call $again))", relaxed] {
+        sandbox.load(&strategy(allowed, "")).unwrap();
+    }
+    for refused in ["(memory 1 1 shared)", "(memory i64 1)", "(type (struct)) (func (drop (struct.new 0)))", "(tag)"] {
+        let component = wat::parse_str(format!("(component (core module {refused}))")).unwrap();
+        assert_refused(&component, "it is not a valid component");
+    }
+}

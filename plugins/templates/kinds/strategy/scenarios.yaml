@@ -7,7 +7,7 @@ config:
   strategy: {rollingParams: {maxSurge: 100%, maxUnavailable: 0}}
 expect:
   outcome: Complete
-  resizes: n2 o4 n4 o2 n6 o0
+  at: {0s: {new: 2, old: 6}, 1s: {new: 4, old: 4}, 2s: {new: 6, old: 2}}
   fewestAvailable: 6
 ---
 scenario: 1
