@@ -10,7 +10,7 @@ events: [{at: 5m, do: approve}]
 expect:
   outcome: Complete
   resizes: n3 o0
-  weights: [0, 100]
+  weights: [100]
   says: [full size, before the switch, approval, switching traffic, keeping the old side]
   at: {299s: {new: 3, old: 3, weight: 0}, 419s: {old: 3, weight: 100}, 420s: {old: 0}}
 ---
@@ -22,7 +22,7 @@ policy:
   budget: {maxSurge: 100%}
   traffic: {stableService: app, newService: app-new, httpRoute: app}
 pods: {of: new, number: 3, readyAfter: 1m}
-expect: {outcome: Complete, weights: [0, 100], at: {59s: {weight: 0}}, duration: 90s}
+expect: {outcome: Complete, weights: [100], at: {59s: {weight: 0}}, duration: 90s}
 ---
 scenario: 1
 name: a rejected preview never gets traffic
@@ -33,7 +33,7 @@ policy:
   traffic: {stableService: app, newService: app-preview}
   acceptance: [{name: errors, plugin: metrics, params: {query: errors, max: 0.01}}]
 metrics: {value: 0.5}
-expect: {reason: Rejected, weights: [0], resizes: n3 n0}
+expect: {reason: Rejected, weights: [], resizes: n3 n0}
 ---
 scenario: 1
 name: a rejection after the switch finds the old side still up
@@ -85,7 +85,7 @@ policy:
   budget: {maxSurge: 100%}
   traffic: {stableService: app, newService: app-preview}
 events: [{at: 1m, do: promoteFull}]
-expect: {outcome: Complete, weights: [0, 100], duration: 1m}
+expect: {outcome: Complete, weights: [100], duration: 1m}
 ---
 scenario: 1
 name: a first rollout has nothing to switch from

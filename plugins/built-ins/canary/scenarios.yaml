@@ -27,7 +27,7 @@ policy:
 pods: {readyAfter: 10s}
 expect:
   outcome: Complete
-  weights: [0, 10, 30, 100]
+  weights: [10, 30, 100]
   at: {9s: {new: 1, old: 10, weight: 0}, 10s: {new: 1, old: 9, weight: 10}, 90s: {new: 3, old: 7, weight: 30}}
 ---
 scenario: 1
@@ -56,7 +56,7 @@ policy:
   traffic: {stableService: app, newService: app-preview}
   budget: {maxSurge: 100%}
 events: [{at: 1m, do: approve}]
-expect: {outcome: Complete, weights: [0, 100], at: {59s: {new: 2, old: 4, weight: 0}}}
+expect: {outcome: Complete, weights: [100], at: {59s: {new: 2, old: 4, weight: 0}}}
 ---
 scenario: 1
 name: a single replica keeps its stable pod until the end
@@ -220,3 +220,13 @@ policy:
   traffic: {stableService: app, newService: app-preview}
   budget: {maxSurge: 100%}
 expect: {reason: InvalidPolicy, message: "must be 0 or 100"}
+---
+scenario: 1
+name: once scaling leaves no room to switch a selector, traffic follows the pods
+config: {replicas: 1}
+policy:
+  strategy: {plugin: canary, params: {steps: [{pods: 1}, {pause: 1m}, {weight: 100}, {pause: 1m}]}}
+  traffic: {stableService: app}
+  budget: {maxSurge: 1}
+events: [{at: 10s, scale: 4}]
+expect: {outcome: Complete, mostPods: 5, at: {50s: {new: 1, old: 4, weight: 0}}}

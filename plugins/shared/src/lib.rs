@@ -63,12 +63,18 @@ pub fn needs_listed(field: &str, names: &[String], what: &str, known: &[String])
 
 /// Like [`replace`], and moves all traffic to the new side.
 pub fn finish(snapshot: &Snapshot, old: u32) -> Decision {
-    let Context { desired, budget, traffic, .. } = &snapshot.context;
-    let steered = match traffic {
+    let steered = snapshot.stable.is_some() && snapshot.context.desired > 0 && can_steer(snapshot, 100);
+    replace(snapshot, old).with_weight(steered.then_some(100))
+}
+
+/// Whether the host could apply this weight. If not, a strategy gives none, and traffic follows the pods.
+pub fn can_steer(snapshot: &Snapshot, weight: u8) -> bool {
+    let Context { budget, traffic, .. } = &snapshot.context;
+    let is_so_already = snapshot.weight == Some(weight) || (weight == 0 && snapshot.new.size == 0);
+    match traffic {
         TrafficKind::Route => true,
-        // A switch needs the floor on both sides. Scaling can take that room away, and then traffic follows the pods.
-        TrafficKind::Selector => snapshot.weight == Some(100) || budget.ceiling >= budget.floor.saturating_mul(2),
+        // A switch needs the floor on both sides, and scaling up can take that room away.
+        TrafficKind::Selector => is_so_already || budget.ceiling >= budget.floor.saturating_mul(2),
         _ => false,
-    };
-    replace(snapshot, old).with_weight((steered && snapshot.stable.is_some() && *desired > 0).then_some(100))
+    }
 }

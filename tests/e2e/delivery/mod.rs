@@ -1,1 +1,38 @@
+//! Progressive delivery: the built-ins, traffic, approvals and a real Prometheus.
 
+mod built_ins;
+mod examples;
+mod metrics;
+mod prometheus;
+mod steps;
+mod traffic;
+
+use rollcage_api::keys;
+use rollcage_api::state::State;
+use rollcage_tests::{Config, Namespace, Object, Value, json};
+
+/// Rolls out version 1 of `web` under a policy with this spec.
+async fn deploy(ns: &Namespace, replicas: u32, policy: Value) {
+    let api_version = rollcage_api::policy::API_VERSION;
+    ns.apply(json!({"apiVersion": api_version, "kind": "RolloutPolicy", "metadata": {"name": "web"}, "spec": policy}))
+        .await;
+    ns.apply(Config::new("web").replicas(replicas).policy("web")).await;
+    ns.complete("web-1").await;
+}
+
+fn canary(steps: Value) -> Value {
+    json!({"plugin": "canary", "params": {"steps": steps}})
+}
+
+fn state(revision: &Value) -> State {
+    State::read(revision.annotation(keys::STATE)).unwrap_or_default()
+}
+
+async fn awaits_approval(ns: &Namespace, revision: &str, id: &str) {
+    ns.wait("rc", revision, |rc| state(rc).awaited_approval() == Some(id)).await;
+}
+
+/// The sizes of version 2 and version 1.
+async fn sizes(ns: &Namespace) -> (i64, i64) {
+    (ns.get("rc", "web-2").await.size(), ns.get("rc", "web-1").await.size())
+}

@@ -50,6 +50,6 @@ impl Share {
             Sizes { old: 0, .. } => 100,
             _ => self.percent,
         };
-        self.steered.then_some(weight)
+        shared::can_steer(snapshot, weight).then_some(weight)
     }
 }

@@ -1,6 +1,6 @@
 //! `first-pod`: accepts once one new pod has all its containers ready.
 
-use rollcage_sdk::{Acceptance, Context, Duration, Judgement, Pod, Refusal, Result, Snapshot};
+use rollcage_sdk::{Acceptance, Context, Duration, Judgement, Pod, Refusal, Result, Snapshot, Timestamp};
 use serde::{Deserialize, Serialize};
 use shared::Format;
 use std::collections::BTreeMap;
@@ -22,9 +22,11 @@ impl Default for FirstPod {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(rename_all = "camelCase", default)]
 struct State {
     format: Format,
+    /// Since when the new side has had no pod.
+    empty_since: Option<Timestamp>,
     /// For each pod, a bit for each container that has been seen ready, in order of name.
     seen: BTreeMap<String, u64>,
 }
@@ -50,7 +52,10 @@ impl Acceptance for FirstPod {
                 state.seen.insert(pod.name.clone(), seen);
             }
         }
-        let deadline = self.timeout.after(snapshot.since);
+        // A pod gets its full time even if the rollout was paused, or scaled to 0, before it was created.
+        let oldest = snapshot.new.active_pods().map(|pod| pod.created).min();
+        state.empty_since = oldest.is_none().then(|| state.empty_since.unwrap_or(snapshot.now));
+        let deadline = self.timeout.after(oldest.or(state.empty_since).unwrap_or(0).max(snapshot.since));
         Ok(if snapshot.now >= deadline {
             Judgement::reject(format!("no new pod had all its containers ready within {}", self.timeout))
         } else {
