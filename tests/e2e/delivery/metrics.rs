@@ -19,7 +19,8 @@ fn errors(changes: Value) -> Value {
 
 async fn deploy_on_a_route(ns: &Namespace, checks: Value) {
     let strategy = canary(json!([{"weight": 25}, {"accept": ["errors"]}]));
-    let policy = json!({"strategy": strategy, "acceptance": checks, "budget": {"maxSurge": "100%"}});
+    let policy =
+        json!({"strategy": strategy, "acceptance": checks, "budget": {"maxSurge": "100%", "maxUnavailable": 0}});
     deploy(ns, 4, traffic::with_route(ns, policy).await).await;
 }
 
@@ -39,7 +40,9 @@ async fn a_canary_is_promoted_only_on_good_measurements() {
     let weights = Weights::record(&ns).await;
     ns.set_image("web", "app:good").await;
     ns.complete("web-2").await;
-    weights.were(&[0, 25, 100, 0]).await;
+    // The last move is made in parts if the new pods become ready one by one.
+    let weights = weights.read().await;
+    assert!(matches!(weights[..], [0, 25, .., 100, 0]), "{weights:?}");
     assert_eq!(prometheus.queries_about("web-2"), 2);
 
     for (revision, image, why) in [
@@ -57,7 +60,7 @@ async fn a_canary_is_promoted_only_on_good_measurements() {
         ns.sized(revision, 0).await;
         ns.sized("web-2", 4).await;
         Split::RELEASED.is_reached(&ns).await;
-        weights.were(&[0, 25, 0]).await;
+        assert_eq!(weights.read().await, [0, 25, 0]);
         assert_eq!(record.read().await.fewest_available, 4);
     }
 }

@@ -69,13 +69,14 @@ impl Weights {
             }
             std::future::ready(())
         }));
-        weights.were(&[0]).await;
+        eventually("the watch to start", || async { weights.0.lock().first().copied() }).await;
         weights
     }
 
-    pub async fn were(&self, expected: &[u64]) {
-        let enough = || async { Some(self.0.lock().clone()).filter(|seen| seen.len() >= expected.len()) };
-        assert_eq!(eventually("the route's weights", enough).await, expected);
+    /// All of them, once the weight has moved and is back at 0.
+    pub async fn read(&self) -> Vec<u64> {
+        let ended = || async { Some(self.0.lock().clone()).filter(|seen| matches!(seen[..], [_, .., 0])) };
+        eventually("the route's weight to return to 0", ended).await
     }
 }
 
