@@ -139,3 +139,50 @@ scenario: 1
 name: a pod is available only after minReadySeconds
 config: {replicas: 2, minReadySeconds: 20, strategy: {rollingParams: {maxSurge: 1, maxUnavailable: 0}}}
 expect: {outcome: Complete, duration: 42s}
+---
+scenario: 1
+name: pods that were never approved are gone before their pins are
+config: {replicas: 4, strategy: {rollingParams: {maxSurge: 100%, maxUnavailable: 0, pre: {failurePolicy: Abort, execNewPod: {command: [run]}}}}}
+policy: {strategy: {plugin: blue-green, params: {approve: true}}, traffic: {stableService: app, newService: app-new}}
+hooks: {pre: {takes: 10m}}
+events: [{at: 20m, do: newVersion}]
+until: 29m
+expect: {at: {19m: {new: 4}, 21m: {new: 0, old: 4}}}
+---
+scenario: 1
+name: the stable side returns while the version that supersedes a broken Recreate is held
+config: {replicas: 4, strategy: {type: Recreate}}
+pods: {of: 2, fault: CrashLoop}
+events: [{at: 1m, annotate: {rollcage.dev/policy: missing}}, {at: 61s, do: newVersion}]
+until: 1h
+expect: {reason: PolicyUnavailable, at: {59s: {available: 0}, 70s: {available: 4}}}
+---
+scenario: 1
+name: scaling a paused rollout to 0 and back loses nothing, and rounding does not add up
+config: {replicas: 10}
+policy: {strategy: {plugin: canary, params: {steps: [{pods: 1}, {approve: go}]}}}
+events: [{at: 1m, do: pause}, {at: 2m, scale: 0}, {at: 3m, scale: 2}, {at: 4m, scale: 10}]
+until: 1h
+expect: {end: {new: 1, old: 9}}
+---
+scenario: 1
+name: replicas that come with a new version are applied while pre runs
+config: {replicas: 8, strategy: {rollingParams: {pre: {failurePolicy: Abort, execNewPod: {command: [run]}}}}}
+stable: 2
+hooks: {pre: {takes: 1h}}
+expect: {outcome: Complete, at: {30m: {old: 8}}}
+---
+scenario: 1
+name: scale-ups of a healthy canary do not add up to a timeout
+config: {replicas: 10, strategy: {rollingParams: {timeoutSeconds: 100}}}
+policy: {strategy: {plugin: canary, params: {steps: [{pods: 1}, {approve: go}]}}}
+pods: {of: old, readyAfter: 40s}
+events: [{at: 1h, scale: 11}, {at: 2h, scale: 12}, {at: 3h, scale: 13}]
+until: 8h
+expect: {outcome: Waiting, reason: AwaitingApproval}
+---
+scenario: 1
+name: an observed check that no step asks for is called, and not waited for
+config: {replicas: 2}
+policy: {strategy: {plugin: basic}, budget: {maxSurge: 100%}, acceptance: [{plugin: first-pod, mode: Observe}]}
+expect: {outcome: Complete, duration: 1s, says: [ready]}

@@ -125,3 +125,13 @@ name: parameters are validated before anything changes
 config: {replicas: 2, strategy: {rollingParams: {pre: {failurePolicy: Abort, execNewPod: {command: [run]}}}}}
 policy: {strategy: {plugin: basic}}
 expect: {reason: InvalidPolicy, message: maxSurge, hooks: [], resizes: ""}
+---
+scenario: 1
+name: traffic leaves dead new pods even if the stable side is a pod short
+config: {replicas: 4, strategy: {rollingParams: {maxSurge: 100%, maxUnavailable: 0, timeoutSeconds: 60}}}
+policy:
+  strategy: {plugin: canary, params: {steps: [{weight: 100}, {approve: go}]}}
+  traffic: {stableService: app, newService: app-new, httpRoute: app}
+pods: [{of: new, fault: CrashLoop, faultAfter: 1m}, {of: old, number: 8, readyAfter: never}]
+until: 1h
+expect: {weights: [100, 0], end: {new: 0, available: 3}}

@@ -10,7 +10,7 @@ pub const APPROVED: &str = "rollcage.dev/approved";
 pub const STATE: &str = "rollcage.dev/state";
 /// On a revision: the number of times that the host has saved its state.
 pub const SEQUENCE: &str = "rollcage.dev/sequence";
-/// The scheduling gate that holds a hook pod until its UID is saved.
+/// The scheduling gate that holds a hook or deployer pod until its UID is saved.
 pub const HOOK_GATE: &str = "rollcage.dev/hook";
 
 /// A label and an annotation. The label's value is [`crate::names::label_value`] of the name.

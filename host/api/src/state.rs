@@ -39,8 +39,8 @@ stored! {
         pub desired: u32,
         /// Where the sides are heading.
         pub target: Sizes,
-        /// The host scaled `target` while the rollout was held.
-        pub rescaled: bool,
+        /// The sizes, and the desired size, from which the host has scaled `target` while the rollout is held.
+        pub scaled_from: Option<(Sizes, u32)>,
         /// Resizes of other revisions that follow this save. They are made again after a crash.
         pub resizes: Vec<Resize>,
         /// The new side's share of traffic. None while traffic follows the pod count.
@@ -55,7 +55,7 @@ stored! {
         pub requests: Vec<Request>,
         /// The gates or checks in progress, by name.
         pub checks: BTreeMap<String, CheckRun>,
-        /// The gates (while at that stage) or checks that have accepted.
+        /// The gates (while at that stage) or checks that have accepted, or been observed.
         pub passed: BTreeSet<String>,
         pub hook: Option<HookRun>,
         /// The deployer pod's UID.
@@ -160,6 +160,8 @@ stored! {
         pub rising_available: u32,
         pub falling_size: u32,
         pub falling_live: u32,
+        /// It rises when a scale-up goes to that side.
+        pub falling_available: u32,
     }
 
     pub struct Entry {
@@ -283,6 +285,9 @@ pub struct Failure {
     pub stage: Stage,
     #[serde(default, skip_serializing_if = "is_default")]
     pub restore_stalled: bool,
+    /// For a cancelled rollout, a hash of the config's strategy at that time. Only a later edit starts another.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cancelled_strategy: Option<String>,
 }
 
 /// Reasons of the `Failed` condition.

@@ -94,8 +94,9 @@ impl Feeder<'_> {
                 }
                 for key in woken {
                     match kind {
-                        Kind::POLICY => host.wake_rollouts(key.trim_end_matches('/')),
                         Kind::NODE => {}
+                        // It belongs to no one config.
+                        _ if key.ends_with('/') => host.wake_rollouts(key.trim_end_matches('/'), kind == Kind::POLICY),
                         _ => host.queue.add(&key),
                     }
                 }
@@ -113,11 +114,12 @@ impl Host {
         }
     }
 
-    /// A policy or plugin in this namespace has changed.
-    pub(crate) fn wake_rollouts(&self, namespace: &str) {
-        let scope = Some(namespace).filter(|namespace| self.options.home_namespace.as_deref() != Some(namespace));
-        let cache = self.cache.lock();
-        let in_flight = cache.revisions.within(scope).filter(|(_, entry)| !entry.value.record.is_finished());
-        in_flight.for_each(|(_, entry)| self.queue.add(&entry.key));
+    /// Something that rollouts in this namespace may name has changed. A `shared` one serves all from the host's.
+    pub(crate) fn wake_rollouts(&self, namespace: &str, shared: bool) {
+        let everywhere = shared && self.options.home_namespace.as_deref() == Some(namespace);
+        let in_flight = self.in_flight.lock();
+        let affected =
+            in_flight.iter().filter(|key| everywhere || key.split_once('/').is_some_and(|(of, _)| of == namespace));
+        affected.for_each(|key| self.queue.add(key));
     }
 }

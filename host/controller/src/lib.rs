@@ -26,7 +26,7 @@ use rollcage_api::contract::{Answer, Call, Fault};
 use rollcage_api::plugin::PluginRef;
 use rollcage_api::time::{self, Time};
 use rollcage_loader::Loader;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::net::SocketAddr;
 use std::panic::AssertUnwindSafe;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -64,6 +64,8 @@ struct Host {
     cache: Mutex<cache::Cache>,
     queue: queue::Queue,
     memos: Mutex<HashMap<table::Key, worker::Memo>>,
+    /// Configs whose rollout or restore has not ended.
+    in_flight: Mutex<HashSet<table::Key>>,
     /// When the last postponed status is due.
     status_slot: Mutex<Time>,
     loader: Arc<Loader>,
@@ -89,12 +91,13 @@ pub async fn run(
     let (events, backlog) = events::Events::new();
     let host = Arc::new_cyclic(|host: &Weak<Host>| {
         let host = host.clone();
-        let changed = move |namespace: &str| host.upgrade().iter().for_each(|host| host.wake_rollouts(namespace));
+        let changed = move |namespace: &str| host.upgrade().iter().for_each(|host| host.wake_rollouts(namespace, true));
         Host {
             api: api::Api::new(client.clone(), metrics.clone(), tenure.clone()),
             cache: Mutex::default(),
             queue: queue::Queue::new(options.concurrency),
             memos: Mutex::default(),
+            in_flight: Mutex::default(),
             status_slot: Mutex::default(),
             loader: Loader::new(client, sandbox.clone(), plugins, Arc::new(changed)),
             ready: AtomicBool::new(false),

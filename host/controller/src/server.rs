@@ -46,11 +46,7 @@ fn metrics(host: &Host) -> String {
     let metrics = &host.metrics;
     metrics.queue_depth.set(host.queue.depth() as i64);
     metrics.leader.set(host.tenure.holds().into());
-    {
-        let cache = host.cache.lock();
-        let unfinished = cache.revisions.within(None).filter(|(_, entry)| !entry.value.record.is_finished());
-        metrics.in_flight.set(unfinished.filter(|(_, entry)| cache.configs.has(&entry.key)).count() as i64);
-        metrics.configs.set(cache.configs.len() as i64);
-    }
+    metrics.in_flight.set(host.in_flight.lock().len() as i64);
+    metrics.configs.set(host.cache.lock().configs.len() as i64);
     metrics.render()
 }

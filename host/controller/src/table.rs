@@ -46,15 +46,11 @@ impl<T: Cached> Table<T> {
         self.members.get(key).map(|members| members.values().cloned().collect()).unwrap_or_default()
     }
 
-    pub fn has(&self, key: &str) -> bool {
-        self.members.contains_key(key)
-    }
-
     pub fn len(&self) -> usize {
         self.entries.len()
     }
 
-    pub fn within(&self, namespace: Option<&str>) -> impl Iterator<Item = (&str, &Entry<T>)> {
+    fn within(&self, namespace: Option<&str>) -> impl Iterator<Item = (&str, &Entry<T>)> {
         let prefix = namespace.map_or(String::new(), |namespace| format!("{namespace}/"));
         let from = self.entries.range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded));
         from.take_while(move |(path, _)| path.starts_with(&prefix)).map(|(path, entry)| (&**path, entry))

@@ -4,6 +4,7 @@ use crate::lookups::Lookups;
 use crate::table::Key;
 use crate::writes::{Failure, Writer};
 use crate::{Host, api};
+use rollcage_api::text;
 use rollcage_api::time::{self, Millis, Time};
 use rollcage_engine::{Config, Effect, Observed, Plan, Pod, Refusal, RefusalKind, Replies, Revision, Task};
 use std::collections::HashSet;
@@ -47,6 +48,7 @@ impl Host {
     pub(crate) async fn reconcile(self: &Arc<Self>, key: &Key) -> Option<Time> {
         let Some(view) = self.view(key) else {
             self.memos.lock().remove(key);
+            self.in_flight.lock().remove(key);
             return None;
         };
         let now = time::now();
@@ -55,8 +57,10 @@ impl Host {
             return Some(resume);
         }
         let (view, mut plan) = if view.revisions.iter().all(|revision| revision.record.is_finished()) {
+            self.in_flight.lock().remove(key);
             self.decide(view)
         } else {
+            self.in_flight.lock().insert(key.clone());
             // Plugins may be called, and they must not hold up the watches.
             let host = self.clone();
             match tokio::task::spawn_blocking(move || host.decide(view)).await {
@@ -144,10 +148,10 @@ impl Host {
             Failure::Refused(kind, message) => Some((kind, message)),
             Failure::Passing(message) => (memo.failures >= PERSISTENT).then_some((RefusalKind::Other, message)),
         };
-        tracing::debug!(config = &**key, effect, ?refused, "a write did not go through");
+        tracing::debug!(config = &**key, effect, "a write did not go through");
         if let Some((kind, message)) = refused {
             if memo.replies.refusal.as_ref().is_none_or(|known| known.effect != effect || known.kind != kind) {
-                tracing::warn!(config = &**key, error = message, "cannot {effect}");
+                tracing::warn!(config = &**key, error = text::line(&message, 300), "cannot {effect}");
                 self.queue.add(key);
             }
             memo.replies.refusal = Some(Refusal { effect, kind, message });

@@ -125,7 +125,7 @@ pub struct NewTask {
     pub kind: TaskKind,
     pub name: String,
     pub revision: Id,
-    /// The hook's name and attempt. None for a deployer pod, which is not held.
+    /// The hook's name and attempt. None for a deployer pod.
     pub hook: Option<(String, u32)>,
     pub labels: Map,
     pub annotations: Map,

@@ -16,10 +16,10 @@ pub trait Host {
 
     fn plugin(&self, namespace: &str, name: &str) -> Option<Result<plugin::Spec, Invalid>>;
 
-    /// A Service in the config's namespace. One with no `managed-by` annotation may be left out.
+    /// A Service in the config's namespace.
     fn service(&self, name: &str) -> Option<Service>;
 
-    /// A route in the config's namespace. One with no `managed-by` annotation may be left out.
+    /// A route in the config's namespace.
     fn route(&self, name: &str) -> Option<Route>;
 
     fn zone(&self, node: &str) -> Option<String>;

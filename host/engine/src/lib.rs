@@ -50,6 +50,10 @@ fn advance(observed: &Observed, fleet: &Fleet, host: &mut dyn Host, plan: &mut P
     if let Some(unfinished) = fleet.members.iter().position(|member| !member.revision.record.is_finished()) {
         rollout::drive(observed, fleet, unfinished, host, plan);
     } else if config.status.latest_version > 0 && fleet.latest.is_none() && config.may_start() {
+        if observed.replies.refusal.is_some() {
+            // The next revision may never be accepted, and scaling must not wait for it.
+            steady::hold(config, fleet, plan);
+        }
         revision::create(config, plan);
     } else {
         steady::hold(config, fleet, plan);

@@ -3,6 +3,7 @@
 use crate::fleet::Fleet;
 use crate::record::strategy_fingerprint;
 use crate::{Config, Observed};
+use rollcage_api::config::Spec;
 use rollcage_api::status::{Details, Phase, Status};
 
 /// The status to write if the latest version must rise.
@@ -44,6 +45,16 @@ pub fn due(config: &Config, fleet: &Fleet) -> Option<Details> {
     if !new_images.is_empty() {
         return Some(Details::image_change(new_images));
     }
-    let mended = || record.phase() == Phase::Failed && strategy_fingerprint(spec) != frozen.strategy;
+    let cancelled_with = record.state().and_then(|state| state.failure.as_ref()?.cancelled_strategy.as_ref());
+    let mended = || {
+        record.phase() == Phase::Failed
+            && strategy_fingerprint(spec) != frozen.strategy
+            && cancelled_with.is_none_or(|digest| *digest != strategy_digest(spec))
+    };
     (spec.has_config_trigger() && (template.fingerprint() != frozen.template || mended())).then(Details::config_change)
+}
+
+/// Unlike a fingerprint, this may be stored.
+pub fn strategy_digest(spec: &Spec) -> String {
+    rollcage_api::plugin::sha256(&serde_json::to_vec(&spec.strategy).unwrap_or_default())[..16].into()
 }

@@ -36,12 +36,13 @@ impl Cached for Zone {
     }
 }
 
-/// Only objects that name a config are kept.
+/// Those that name no config are kept too: one that loses its annotation mid-rollout may still send traffic.
 fn managed<T>(object: &Object, value: impl FnOnce(Id, Option<String>) -> T) -> Option<Reading<T>> {
     let meta = &object.metadata;
-    let config = meta.annotations().remove(keys::MANAGED_BY)?;
+    let managed_by = meta.annotations().remove(keys::MANAGED_BY);
+    let config = managed_by.as_deref().map(names::label_value).unwrap_or_default();
     let id = Id { name: meta.name.to_string(), uid: meta.uid.into() };
-    Some(Reading { config: names::label_value(&config), value: value(id, Some(config)), digests: [0; 2] })
+    Some(Reading { config, value: value(id, managed_by), digests: [0; 2] })
 }
 
 impl Cached for Service {

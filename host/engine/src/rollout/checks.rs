@@ -11,11 +11,8 @@ use rollcage_api::state::{Check, CheckRun, FailureReason, HoldReason, Memory, St
 impl Run<'_> {
     pub(super) fn pass_gates(&mut self) -> Flow {
         for gate in &self.frozen_plan().gates {
-            if !self.state.passed.contains(&gate.name) {
-                if self.run_checks("", &[gate])?.is_none() {
-                    return Err(Stop::Hold(HoldReason::Gate, self.state.waiting.clone()));
-                }
-                self.state.passed.insert(gate.name.clone());
+            if !self.state.passed.contains(&gate.name) && self.run_checks("", &[gate])?.is_none() {
+                return Err(Stop::Hold(HoldReason::Gate, self.state.waiting.clone()));
             }
         }
         Ok(self.start())
@@ -36,8 +33,21 @@ impl Run<'_> {
         if self.desired > 0 && !self.state.promoted && self.run_checks("", &remaining)?.is_none() {
             return Ok(Step::Wait);
         }
+        self.glance_at_observed_checks(&plan.checks)?;
         self.enter(Stage::Post);
         Ok(Step::Again)
+    }
+
+    /// An observed check that no step asked for gets one call. Waiting for its verdict would be enforcing it.
+    fn glance_at_observed_checks(&mut self, checks: &[Check]) -> Flow<()> {
+        let skipped = self.desired == 0 || self.state.promoted;
+        for check in checks.iter().filter(|check| check.mode == Mode::Observe && !skipped) {
+            if !self.state.passed.contains(&check.name) {
+                let memory = Memory { since: self.now, ..Memory::default() };
+                self.advance_check(check, &mut CheckRun { memory, ..CheckRun::default() })?;
+            }
+        }
+        Ok(())
     }
 
     /// Runs checks side by side. Has an outcome once each has a verdict.
@@ -76,9 +86,8 @@ impl Run<'_> {
             Ok(false) => return Ok(()),
             Ok(true) => {
                 self.remember(plugin, format!("{subject} accepts"), &run.memory.reason);
-                self.state.passed.insert(check.name.clone());
             }
-            Err(Stop::Fail(_, message)) if check.mode == Mode::Observe => {
+            Err(Stop::Fail(_, message) | Stop::Hold(_, message)) if check.mode == Mode::Observe => {
                 let message = rollcage_api::text::line(&message, 500);
                 self.remember(plugin, format!("{subject} does not accept, and is only observed"), &message);
                 self.emit(Effect::warning("CheckObserved", format!("only observed: {message}")));
@@ -86,6 +95,7 @@ impl Run<'_> {
             }
             Err(stop) => return Err(stop),
         }
+        self.state.passed.insert(check.name.clone());
         (run.done, run.memory) = (true, Memory::default());
         Ok(())
     }
@@ -115,6 +125,18 @@ impl Run<'_> {
                     self.start_query(memory, &request);
                 }
             }
+        }
+        if check.mode == Mode::Observe {
+            // It must not be what makes the rollout miss its deadline.
+            let patience =
+                if self.state.stage == Stage::Checks { 0 } else { self.time_left().saturating_sub(self.timeout()) };
+            if patience == 0 {
+                return Err(Stop::Fail(
+                    FailureReason::Rejected,
+                    format!("{subject} has no verdict yet: {}", memory.reason),
+                ));
+            }
+            self.plan.wake_at(self.now.saturating_add(patience));
         }
         self.attend(subject, memory);
         Ok(false)

@@ -92,6 +92,7 @@ impl Run<'_> {
             rising_size,
             rising_available: rising.map_or(0, |index| self.fleet.members[index].serving()),
             falling_size: sizes.iter().fold(0u32, |sum, size| sum.saturating_add(*size)) - rising_size,
+            falling_available: self.fleet.sum(rising, |member| member.serving()),
             falling_live: if exclusive { self.fleet.sum(rising, |member| member.counts.live()) } else { 0 },
         }
     }
@@ -120,6 +121,7 @@ impl Run<'_> {
             rising_available: before.rising_available.max(reached.rising_available),
             falling_size: before.falling_size.min(reached.falling_size),
             falling_live: before.falling_live.min(reached.falling_live),
+            falling_available: before.falling_available.max(reached.falling_available),
         };
         if clocks.marks != before {
             clocks.stalled = Stopwatch { spent: 0, running_since: clocks.stalled.running_since.map(|_| now) };

@@ -37,13 +37,13 @@ impl Run<'_> {
         let own_resize = Some((self.me().size(), sizes[self.new])).filter(|(from, to)| from != to);
         let mut effects = self.preparations(&sizes);
         let mut following = std::mem::take(&mut self.plan.effects);
-        following.extend(repairs);
         let planned =
             resizes.iter().map(|(revision, from, to)| Resize { revision: revision.name.clone(), from: *from, to: *to });
         if !resizes.is_empty() {
             self.state.resizes = planned.collect();
         }
         following.extend(resizes.iter().cloned().map(|(revision, from, to)| Effect::Resize { revision, from, to }));
+        following.extend(repairs);
 
         if own_resize.is_some() || self.must_save() {
             if resizes.is_empty() {
@@ -69,12 +69,17 @@ impl Run<'_> {
             self.state.weight = self.next_weight(heading);
         }
         let repairs = self.traffic_repairs();
-        let sizes = match heading.filter(|_| repairs.is_empty()) {
-            Some(Heading { sizes, budget, .. }) => {
-                moves::within_budget(self.fleet, &sizes, budget, &self.traffic_needs(budget))
+        let Some(Heading { sizes: mut wanted, budget, .. }) = heading else { return (self.fleet.sizes(), repairs) };
+        if !repairs.is_empty() {
+            // If the cluster refuses those writes, the stable side must still be able to gain capacity.
+            let refusal = self.observed.replies.refusal.as_ref();
+            let refused =
+                refusal.is_some_and(|refusal| repairs.iter().any(|repair| repair.describe() == refusal.effect));
+            for (index, (wanted, size)) in wanted.iter_mut().zip(self.fleet.sizes()).enumerate() {
+                *wanted = if refused && Some(index) == self.stable { size.max(*wanted) } else { size };
             }
-            None => self.fleet.sizes(),
-        };
+        }
+        let sizes = moves::within_budget(self.fleet, &wanted, budget, &self.traffic_needs(budget));
         (sizes, repairs)
     }
 

@@ -97,6 +97,10 @@ impl<'a> Run<'a> {
     }
 
     fn mirror(&mut self, pod: &'a Task) -> Flow {
+        // Held like a hook, so that one made by a deposed leader never runs.
+        self.plan
+            .effects
+            .extend((pod.held && !pod.deleting).then(|| Effect::ReleaseTask { kind: TaskKind::Pod, task: pod.id() }));
         if pod.is_finished() {
             if !self.save_log(pod, "deploy") {
                 return Ok(Step::Wait);

@@ -2,6 +2,7 @@
 
 use super::{Heading, Run, Step, Stop};
 use crate::Effect;
+use crate::trigger::strategy_digest;
 use rollcage_api::contract::Budget;
 use rollcage_api::keys::{self, status_reason};
 use rollcage_api::policy::ON_FAILURE;
@@ -10,8 +11,8 @@ use rollcage_api::status::Phase;
 use rollcage_api::text;
 use rollcage_api::time::Millis;
 
-/// How long a hook on a dead node can hold up a restore. Its grace period is 10 seconds.
-const STOP_LIMIT: Millis = 30_000;
+/// How long a hook on a dead node can hold up a restore. A Job's pod has 30 seconds of grace by default.
+pub const STOP_LIMIT: Millis = 60_000;
 
 impl Run<'_> {
     pub(super) fn fail(&mut self, reason: FailureReason, message: String) {
@@ -33,10 +34,13 @@ impl Run<'_> {
             _ => Effect::warning("RolloutFailed", format!("{name}: {message}")),
         });
         self.remember("", format!("fail: {reason:?}"), &message);
+        let cancelled_strategy =
+            self.config.spec.as_ref().filter(|_| reason == FailureReason::Cancelled).map(strategy_digest);
         let state = &mut self.state;
-        state.failure = Some(Failure { reason, message, stage: state.stage, restore_stalled: false });
+        state.failure =
+            Some(Failure { reason, message, stage: state.stage, restore_stalled: false, cancelled_strategy });
         (state.hold, state.intent, state.strategy) = Default::default();
-        (state.requests, state.checks, state.resizes) = Default::default();
+        (state.requests, state.checks, state.resizes, state.scaled_from) = Default::default();
         self.heading = None;
         self.enter(Stage::Stop);
     }
@@ -48,14 +52,12 @@ impl Run<'_> {
     pub(super) fn stop_tasks(&mut self) -> Step {
         let limit = self.state.clocks.stage_started.saturating_add(STOP_LIMIT);
         let withdrawn = self.failed_because(FailureReason::Cancelled) || self.failed_because(FailureReason::Superseded);
-        let ours = self
-            .tasks()
-            .filter(|task| !task.owned_by_job && task.made_for.as_ref().is_none_or(|name| name == self.name()));
+        let ours = self.tasks().filter(|task| task.made_for.as_ref().is_none_or(|name| name == self.name()));
         let unrelated = rollcage_api::names::deployer(self.name());
         let ours = ours.filter(|task| task.made_for.is_some() || task.name != unrelated);
         // A deployer's pods all go with its cancellation, as upstream.
         let stopping: Vec<_> = ours.filter(|task| !task.is_finished() || (withdrawn && self.uses_deployer())).collect();
-        for task in stopping.iter().filter(|task| !task.deleting) {
+        for task in stopping.iter().filter(|task| !task.deleting && !task.owned_by_job) {
             let hook = self
                 .state
                 .hook
@@ -87,7 +89,7 @@ impl Run<'_> {
         Step::Again
     }
 
-    fn restored_size(&self) -> u32 {
+    pub(super) fn restored_size(&self) -> u32 {
         let test = self.config.spec.as_ref().unwrap_or(self.spec).test;
         if test || self.stable.is_none() { 0 } else { self.desired }
     }
@@ -102,7 +104,7 @@ impl Run<'_> {
         began && !self.failed_because(FailureReason::Superseded) && self.hook_named(ON_FAILURE).is_some()
     }
 
-    fn head_back(&mut self, may_grow: bool) -> Vec<u32> {
+    pub(super) fn head_back(&mut self, may_grow: bool) -> Vec<u32> {
         let mut sizes = vec![0; self.fleet.members.len()];
         if let Some((index, stable)) = self.stable.zip(self.stable()) {
             sizes[index] = if may_grow { self.restored_size() } else { self.restored_size().min(stable.size()) };
@@ -124,9 +126,9 @@ impl Run<'_> {
 
         let stalled = !restored && self.is_stalled();
         let retried = self.phase == Phase::New;
-        // The next version takes the pods as they are, and needs only the traffic back.
+        // The next version takes the pods as they are, unless removing the pins would send them traffic.
         let handed_over =
-            (self.superseded && traffic_is_back && !hook_next) || (stalled && (self.superseded || retried));
+            (self.superseded && self.state.weight.is_none() && !hook_next) || (stalled && (self.superseded || retried));
         if let Some(failure) = &mut self.state.failure {
             failure.restore_stalled = stalled && !handed_over;
         }

@@ -1,6 +1,7 @@
 //! Runs hooks. An attempt is created held, its UID is saved, and only then is it released, so it runs at most once.
 
 use super::consult::wrong_answer;
+use super::failure::STOP_LIMIT;
 use super::{Flow, Run, Stop};
 use crate::{Effect, Id, RefusalKind, Task, TaskKind, TaskState};
 use rollcage_api::contract::{Action, Answer, Call, DeclaredPolicy, HookFailure, HookFault, HookRequest, Outcome};
@@ -53,6 +54,12 @@ impl<'a> Run<'a> {
         self.tasks().find(|task| Some(&task.uid) == run.uid.as_ref())
     }
 
+    /// Its pod has run nothing, and waits for an image or a node. The newer version may be the fix for that.
+    pub(super) fn cannot_start(&self, run: &HookRun) -> bool {
+        let pod = self.hook_task(run).and_then(|task| self.pod_of(task));
+        pod.is_some_and(|pod| pod.state == TaskState::Pending && pod.stuck.is_some())
+    }
+
     /// Has an outcome once the rollout may go on.
     pub(super) fn run_hook(&mut self, name: &str) -> Flow<Option<Outcome>> {
         let Some(hook) = self.hook_named(name) else {
@@ -86,13 +93,25 @@ impl<'a> Run<'a> {
                 Attempt::Failed(fault, message) => run.fault = Some((fault, text::line(&message, 500))),
             }
         }
-        // No two attempts may overlap, and the rollout must not go on beside one.
-        if let Some(task) = self.hook_task(run).filter(|task| !task.is_finished()) {
-            self.plan.effects.extend((!task.deleting).then(|| Effect::delete(task)));
-            self.state.waiting = format!("{task_name} to stop");
-            return Ok(None);
+        // No two attempts may overlap, and the rollout must not go on beside one. A Job's pod outlives its Job.
+        let of_attempt =
+            |task: &&Task| run.uid.is_some() && (Some(&task.uid) == run.uid.as_ref() || task.owner == run.uid);
+        let running: Vec<_> = self.tasks().filter(of_attempt).filter(|task| !task.is_finished()).collect();
+        if running.is_empty() {
+            return self.rule(hook, run, &task_name);
         }
-        self.rule(hook, run, &task_name)
+        self.plan
+            .effects
+            .extend(running.into_iter().filter(|task| !task.deleting && !task.owned_by_job).map(Effect::delete));
+        self.state.waiting = format!("{task_name} to stop");
+        // No rollout's deadline ends this wait for `onFailure`.
+        let limit =
+            self.attempt_deadline(hook, run).filter(|_| name == ON_FAILURE).map(|end| end.saturating_add(STOP_LIMIT));
+        if limit.is_some_and(|limit| self.now >= limit) {
+            return Err(Stop::Fail(FailureReason::HookFailed, format!("{task_name} does not stop")));
+        }
+        self.plan.wake_at(limit);
+        Ok(None)
     }
 
     /// When the attempt times out by its own limit. `onFailure` has no rollout's deadline to end it.
@@ -205,6 +224,8 @@ impl<'a> Run<'a> {
             Some(other) => DeclaredPolicy::Other(other.into()),
         };
         let (now, context) = (self.now, self.context());
+        // A refusal may quote the pod's spec, with its env values.
+        let message = if fault == HookFault::NotCreated { String::new() } else { message };
         let failure =
             HookFailure { now, hook: run.name.clone(), declared, attempt: run.attempt, fault, message, context };
         let call = Call::Rule { params: uses.params.clone(), state: self.state.hook_policy.clone(), failure };

@@ -6,6 +6,7 @@ mod commit;
 mod consult;
 mod deployer;
 mod failure;
+mod holds;
 mod hooks;
 mod resolve;
 mod snapshot;
@@ -22,7 +23,7 @@ use crate::fleet::{Fleet, Member};
 use crate::{Config, Effect, Host, Observed, Plan, moves};
 use rollcage_api::config::Spec;
 use rollcage_api::contract::{Budget, limits};
-use rollcage_api::state::{self, Entry, FailureReason, Hold, HoldReason, Sizes, Stage, State};
+use rollcage_api::state::{self, Entry, FailureReason, HoldReason, Sizes, Stage, State};
 use rollcage_api::status::Phase;
 use rollcage_api::time::Time;
 use rollcage_api::{keys, text};
@@ -238,35 +239,6 @@ impl<'a> Run<'a> {
         if self.state.stage != stage {
             self.state.stage = stage;
             self.state.clocks.stage_started = self.now;
-            self.state.rescaled = false;
-        }
-    }
-
-    fn hold(&mut self, reason: HoldReason, message: String) {
-        let message = text::line(&message, 1000);
-        self.state.waiting.clone_from(&message);
-        self.state.hold = Some(Hold { reason, message, since: self.now });
-    }
-
-    fn keep_hold_time(&mut self, earlier: Option<Hold>) {
-        if let Some((hold, earlier)) = self.state.hold.as_mut().zip(earlier).filter(|(a, b)| a.reason == b.reason) {
-            hold.since = earlier.since;
-        }
-    }
-
-    /// No strategy is being asked, so the host follows `spec.replicas` by itself.
-    fn scale_while_held(&mut self) {
-        if self.uses_deployer() || self.state.failure.is_some() {
-            return;
-        }
-        if self.desired != self.state.desired {
-            self.state.target = moves::in_proportion(self.sizes(), self.state.desired, self.desired);
-            self.state.desired = self.desired;
-            self.state.rescaled = true;
-        }
-        self.heading = None;
-        if self.state.rescaled {
-            self.head_for_target(self.state.weight);
         }
     }
 

@@ -9,7 +9,11 @@ use rollcage_api::status::Phase;
 impl Run<'_> {
     pub(super) fn step(&mut self) -> Flow {
         // A hook that has started, perhaps a migration, is seen to its end.
-        let hook_started = self.state.hook.as_ref().is_some_and(|hook| hook.uid.is_some());
+        let hook_started = self
+            .state
+            .hook
+            .as_ref()
+            .is_some_and(|hook| hook.uid.is_some() && !(self.superseded && self.cannot_start(hook)));
         if self.state.stage < Stage::Release && !hook_started {
             if self.superseded {
                 return Err(Stop::Fail(FailureReason::Superseded, keys::status_reason::SUPERSEDED.into()));
@@ -39,7 +43,6 @@ impl Run<'_> {
 
     pub(super) fn start(&mut self) -> Step {
         self.phase = Phase::Running;
-        self.state.desired = self.desired;
         self.state.passed.clear();
         self.enter(Stage::Pre);
         Step::Again
@@ -53,7 +56,7 @@ impl Run<'_> {
         self.enter(next);
         if next == Stage::Strategy {
             self.state.strategy.since = self.now;
-            self.state.target = self.sizes();
+            (self.state.target, self.state.scaled_from) = (self.sizes(), None);
             self.restart_stall_clock();
         }
         Ok(Step::Again)
@@ -75,7 +78,7 @@ impl Run<'_> {
     /// Returns the weight that goes with it.
     pub(super) fn head_for_full_size(&mut self) -> Option<u8> {
         self.state.desired = self.desired;
-        self.state.target = Sizes { new: self.desired, old: 0 };
+        (self.state.target, self.state.scaled_from) = (Sizes { new: self.desired, old: 0 }, None);
         let weight = self.state.weight.map(|_| 100);
         self.head_for_target(weight);
         weight

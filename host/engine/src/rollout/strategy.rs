@@ -22,7 +22,7 @@ impl Run<'_> {
         let plan = self.frozen_plan();
         let Some(uses) = &plan.strategy else { return Ok(Step::Wait) };
         let mut memory = self.state.strategy.clone();
-        if self.state.rescaled || self.state.intent.is_none() {
+        if self.state.scaled_from.is_some() || self.state.intent.is_none() {
             memory.answered = 0;
         }
         if let Some(snapshot) = self.news_for(USER, &mut memory, self.results()) {
@@ -76,7 +76,7 @@ impl Run<'_> {
             self.remember(name, new, &memory.reason);
         }
         (self.state.target, self.state.intent) = (target, intent);
-        (self.state.desired, self.state.rescaled) = (self.desired, false);
+        (self.state.desired, self.state.scaled_from) = (self.desired, None);
         Ok(())
     }
 

@@ -127,6 +127,7 @@ impl Run<'_> {
         pod["terminationGracePeriodSeconds"] = GRACE_SECONDS.into();
         pod["shareProcessNamespace"] = false.into();
         pod["serviceAccountName"] = "deployer".into();
+        pod["schedulingGates"] = json!([{"name": keys::HOOK_GATE}]);
         NewTask { spec: pod, ..self.new_task(TaskKind::Pod, name) }
     }
 

@@ -36,7 +36,13 @@ impl Run<'_> {
         };
         // Only the side that gains is tested, so that traffic can always leave a broken one.
         let allowed = |weight: &u8| if *weight > present { new_carries(*weight) } else { stable_carries(*weight) };
-        if allowed(&wanted) {
+        if present > 0 && self.traffic_is_out_of_reach() {
+            return Some(present);
+        }
+        let stable_serving = self.stable().map_or(0, |stable| stable.serving());
+        let failed_side_is_worse =
+            self.state.failure.is_some() && !new_carries(present) && stable_serving > self.me().serving();
+        if allowed(&wanted) || failed_side_is_worse {
             return Some(wanted);
         }
         let reachable = |keep: &[(usize, u32)]| moves::within_budget(self.fleet, &heading.sizes, heading.budget, keep);
@@ -71,6 +77,18 @@ impl Run<'_> {
         problem.map_or(Ok(()), |problem| Err(Stop::Hold(HoldReason::TrafficUnavailable, problem)))
     }
 
+    /// An object that may still send traffic to the new side exists, and may no longer be written.
+    fn traffic_is_out_of_reach(&self) -> bool {
+        let Some(traffic) = self.traffic() else { return false };
+        let disowned = |managed_by: Option<String>| managed_by.as_ref() != Some(&self.config.name);
+        let service =
+            self.host.service(&traffic.stable_service).filter(|service| service.pin.as_deref() == Some(self.name()));
+        let route = traffic.http_route.as_ref().and_then(|route| self.host.route(route));
+        let feeds_new = |b: &crate::Backend| Some(&b.service) == traffic.new_service.as_ref() && b.weight != Some(0);
+        service.is_some_and(|service| disowned(service.managed_by))
+            || route.is_some_and(|route| route.backends.iter().any(feeds_new) && disowned(route.managed_by))
+    }
+
     fn not_ours(&self, kind: &str, name: &str) -> String {
         format!("{kind} {name} must exist, with the annotation {}: {}", keys::MANAGED_BY, self.config.name)
     }
@@ -103,7 +121,7 @@ impl Run<'_> {
 
     /// The writes that make the Services and the route match the saved weight. Objects that are gone are left out.
     pub(super) fn traffic_repairs(&self) -> Vec<Effect> {
-        let Some(traffic) = self.traffic().filter(|_| self.state.stage >= Stage::Strategy) else { return Vec::new() };
+        let Some(traffic) = self.traffic().filter(|_| self.state.stage >= Stage::Gates) else { return Vec::new() };
         let weight = self.effective(self.state.weight);
         let pin = |service: &String, to: Option<&str>| {
             let service = self.service(service).ok().filter(|service| service.pin.as_deref() != to)?;

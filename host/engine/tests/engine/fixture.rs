@@ -15,6 +15,9 @@ pub struct World {
     pub pods: Vec<Arc<Pod>>,
     pub tasks: Vec<Arc<Task>>,
     pub replies: Replies,
+    /// Those of the latest plan.
+    pub reads: Vec<Read>,
+    pub elapsed: u64,
     pub plugins: Plugins,
 }
 
@@ -26,6 +29,10 @@ pub struct Plugins {
     /// Its state differs after each call.
     pub restless: bool,
     pub called: Vec<PluginRef>,
+    /// The results in the strategy's latest snapshot.
+    pub results: Vec<contract::RequestResult>,
+    /// The Service `web`, if it is not simply ours and unpinned.
+    pub service: Option<Service>,
 }
 
 pub fn spec() -> Value {
@@ -104,8 +111,9 @@ impl World {
         };
         let revisions: Vec<_> = self.revisions.iter().map(read).collect();
         let World { config, pods, tasks, replies, .. } = self;
-        let observed = Observed { now: 1_000_000, config, revisions: &revisions, pods, tasks, replies };
-        let effects = reconcile(&observed, &mut self.plugins).effects;
+        let observed = Observed { now: 1_000_000 + self.elapsed, config, revisions: &revisions, pods, tasks, replies };
+        let Plan { effects, reads, .. } = reconcile(&observed, &mut self.plugins);
+        self.reads = reads;
         effects.iter().for_each(|effect| self.apply(effect));
         effects
     }
@@ -126,6 +134,7 @@ impl World {
     fn apply(&mut self, effect: &Effect) {
         match effect {
             Effect::Status { status, .. } => self.config.status = status.clone(),
+            Effect::CreateRevision(_) if self.replies.refusal.is_some() => {}
             Effect::CreateRevision(new) => {
                 let (name, controller) = (new.name.clone(), Some("dc".into()));
                 let revision = Revision {
@@ -171,7 +180,8 @@ impl Host for Plugins {
 
     fn service(&self, name: &str) -> Option<Service> {
         let managed_by = Some(if name == "web" { "web" } else { "another" }.into());
-        Some(Service { id: Id { name: name.into(), uid: name.into() }, managed_by, has_selector: true, pin: None })
+        let id = Id { name: name.into(), uid: name.into() };
+        self.service.clone().or(Some(Service { id, managed_by, has_selector: true, pin: None }))
     }
 
     fn route(&self, _: &str) -> Option<Route> {
@@ -189,6 +199,7 @@ impl Host for Plugins {
     fn call(&mut self, _: &str, plugin: &PluginRef, call: &Call) -> Result<Answer, Fault> {
         self.called.push(plugin.clone());
         let Call::Decide { snapshot, .. } = call else { return Ok(Answer::Valid) };
+        self.results.clone_from(&snapshot.results);
         let unchanged =
             decision(snapshot.new.size, snapshot.stable.as_ref().map_or(0, |stable| stable.size), Next::Wait(None));
         let mut decision = self.decision.clone().unwrap_or(unchanged);

@@ -1,6 +1,8 @@
 use crate::fixture::{World, decision, spec};
-use rollcage_api::contract::{AcceptanceRequest, Decision, HookRequest, MetricQuery, MetricsRequest, Next, limits};
-use rollcage_engine::Effect;
+use rollcage_api::contract::{
+    AcceptanceRequest, Decision, HookRequest, Measurement, MetricQuery, MetricsRequest, Next, Outcome, limits,
+};
+use rollcage_engine::{Effect, Reply};
 use serde_json::json;
 
 /// The rule that a first decision breaks, with 4 replicas, a floor of 3 and a ceiling of 5.
@@ -118,4 +120,44 @@ fn a_service_that_is_not_annotated_for_the_config_is_never_written() {
     let effects = world.settle();
     assert!(!effects.iter().any(|effect| matches!(effect, Effect::PinService { .. })));
     assert!(world.condition("Held").starts_with("TrafficUnavailable: Service other must exist, with the annotation"));
+}
+
+#[test]
+fn measurements_past_the_limit_reach_the_plugin_as_errors() {
+    let measured = |padding: usize| vec![Measurement::Error("x".repeat(padding))];
+    let room = limits::MEASUREMENTS_BYTES - json!(measured(0)).to_string().len();
+    for (padding, whole) in [(room, true), (room + 1, false)] {
+        let mut world = World::updating(spec(), None);
+        let query = MetricQuery { source: "prometheus".into(), expression: "up".into(), range: None };
+        world.plugins.decision =
+            Some(decision(0, 4, Next::Query(MetricsRequest { id: "q".into(), queries: vec![query] })));
+        world.settle();
+        world.replies.reads.insert(world.reads[0].key(), Reply::Measured(measured(padding)));
+        world.settle();
+        let Outcome::Measured(seen) = &world.plugins.results[0].outcome else { panic!("{:?}", world.plugins.results) };
+        assert_eq!((*seen == measured(padding), format!("{seen:?}").contains("aggregate them")), (whole, !whole));
+    }
+}
+
+#[test]
+fn a_reason_past_the_limit_is_cut() {
+    for (bytes, ending) in [(limits::REASON_BYTES, "xxx"), (limits::REASON_BYTES + 1, "...")] {
+        let (mut world, mut decision) = (World::updating(spec(), None), decision(0, 4, Next::Wait(None)));
+        decision.notes.reason = "x".repeat(bytes);
+        world.plugins.decision = Some(decision);
+        world.settle();
+        let reason = world.state("web-2").waiting;
+        assert!(reason.len() == limits::REASON_BYTES && reason.ends_with(ending), "{reason}");
+    }
+}
+
+#[test]
+fn a_plugin_that_changes_its_state_is_not_woken_for_a_second() {
+    let mut world = World::updating(spec(), None);
+    (world.plugins.restless, world.plugins.decision) = (true, Some(decision(0, 4, Next::Wait(Some(0)))));
+    world.settle();
+    world.elapsed = 999;
+    assert!(world.step().is_empty());
+    world.elapsed = 1000;
+    assert!(!world.step().is_empty());
 }

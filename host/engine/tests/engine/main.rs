@@ -3,6 +3,7 @@
 
 mod fixture;
 mod guard;
+mod obstacles;
 mod tasks;
 mod triggers;
 mod untrusted;

@@ -136,3 +136,15 @@ fn a_name_that_does_not_resolve_holds_the_rollout_with_no_fallback() {
     world.settle();
     assert_eq!((&*world.condition("Held"), world.revisions[1].1[keys::PHASE].as_str()), ("", "Running"));
 }
+
+#[test]
+fn a_change_of_strategy_from_before_a_cancel_starts_nothing() {
+    let mut world = World::updating(spec(), None);
+    world.settle();
+    let mut edited = json!(world.config.spec);
+    edited["strategy"]["rollingParams"]["timeoutSeconds"] = 900.into();
+    world.edit(&edited);
+    world.annotate("web-2", keys::CANCELLED, "true");
+    world.settle();
+    assert_eq!(world.config.status.latest_version, 2);
+}

@@ -92,7 +92,7 @@ proptest! {
     fn no_edit_of_the_state_panics_or_breaks_the_budget(edits in prop::collection::vec((any::<prop::sample::Index>(), 0..9usize), 1..4)) {
         let values = [json!(0), json!(1), json!(u32::MAX), json!(u64::MAX), json!(""), json!("Done"), json!("Settle"), json!("Post"), json!(true)];
         let mut world = in_flight();
-        let mut state = json!(State { rescaled: true, ..world.state("web-2") });
+        let mut state = json!(State { scaled_from: Some(Default::default()), ..world.state("web-2") });
         for (leaf, value) in edits {
             let mut leaves = leaves(&mut state);
             let index = leaf.index(leaves.len());

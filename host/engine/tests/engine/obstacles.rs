@@ -1,0 +1,126 @@
+//! Something outside the rollout will not move, and the rest must.
+
+use crate::fixture::{World, decision, spec};
+use rollcage_api::contract::{Decision, Next};
+use rollcage_api::keys;
+use rollcage_engine::{Effect, Id, Refusal, RefusalKind, Reply, Service, Task, TaskKind, TaskState};
+use serde_json::{Value, json};
+use std::sync::Arc;
+
+fn refusal(effect: &str) -> Option<Refusal> {
+    Some(Refusal { effect: effect.into(), kind: RefusalKind::Other, message: "no".into() })
+}
+
+fn edit(world: &mut World, change: impl FnOnce(&mut Value)) {
+    let mut spec = json!(world.config.spec);
+    change(&mut spec);
+    world.edit(&spec);
+    world.settle();
+}
+
+fn task(name: &str, owner: &str, state: TaskState) -> Task {
+    let (revision, made_for, owner) = ("web-2".into(), Some("web-2".into()), Some(owner.into()));
+    Task { name: name.into(), uid: name.into(), revision, made_for, owner, state, ..Task::default() }
+}
+
+#[test]
+fn scaling_works_while_the_next_revision_is_refused() {
+    let mut world = World::updating(spec(), None);
+    world.replies.refusal = refusal("create web-2");
+    edit(&mut world, |spec| spec["replicas"] = 7.into());
+    assert_eq!(world.revisions[0].0.size, 7);
+    assert!(world.condition("Progressing").starts_with("ReplicationControllerCreateError"));
+}
+
+#[test]
+fn a_newer_version_waits_for_a_running_hook_but_not_for_one_that_cannot_start() {
+    for (stuck, stopped) in [(None, false), (Some("ImagePullBackOff".to_owned()), true)] {
+        let mut world = World::updating(spec(), Some(json!({"hooks": {"pre": {"execNewPod": {"command": ["run"]}}}})));
+        world.tasks = vec![Arc::new(Task { stuck, ..task("web-2-hook-pre", "web-2", TaskState::Pending) })];
+        world.settle();
+        edit(&mut world, |spec| spec["template"]["spec"]["containers"][0]["image"] = "app:3".into());
+        assert_eq!(world.step().iter().any(|effect| matches!(effect, Effect::DeleteTask { .. })), stopped);
+    }
+}
+
+#[test]
+fn a_cancelled_jobs_pod_stops_before_the_restore() {
+    let job = json!({"template": {"spec": {"containers": [{"name": "app"}]}}});
+    let mut world = World::updating(spec(), Some(json!({"hooks": {"pre": {"job": job}}})));
+    world.tasks = vec![Arc::new(Task { kind: TaskKind::Job, ..task("web-2-hook-pre", "web-2", TaskState::Running) })];
+    world.settle();
+    world.tasks = vec![Arc::new(Task {
+        owned_by_job: true,
+        deleting: true,
+        ..task("pod", "web-2-hook-pre", TaskState::Running)
+    })];
+    world.annotate("web-2", keys::CANCELLED, "true");
+    world.settle();
+    assert_eq!(world.state("web-2").waiting, "pod to stop");
+    world.tasks.clear();
+    world.settle();
+    assert!(world.condition("Failed").starts_with("Cancelled"));
+}
+
+#[test]
+fn an_on_failure_pod_that_never_goes_does_not_block_later_versions() {
+    let mut world =
+        World::updating(spec(), Some(json!({"hooks": {"onFailure": {"execNewPod": {"command": ["run"]}}}})));
+    world.settle();
+    world.annotate("web-2", keys::CANCELLED, "true");
+    world.settle();
+    world.tasks = vec![Arc::new(task("web-2-hook-on-failure", "web-2", TaskState::Running))];
+    world.settle();
+    world.replies.reads.insert("log/web-2-hook-on-failure".into(), Reply::Log(String::new()));
+    world.elapsed = 660_000;
+    world.settle();
+    assert!(world.condition("Failed").ends_with("does not stop") && world.condition("Restoring").is_empty());
+}
+
+/// The Service has been switched to web-2, and web-1 is at 0.
+fn switched() -> World {
+    let policy = json!({"budget": {"maxSurge": "100%"}, "traffic": {"stableService": "web"}});
+    let mut world = World::updating(spec(), Some(policy));
+    let pin = |world: &mut World, to: &str| {
+        let id = Id { name: "web".into(), uid: "web".into() };
+        world.plugins.service =
+            Some(Service { id, managed_by: Some("web".into()), has_selector: true, pin: Some(to.into()) });
+        world.settle();
+    };
+    world.plugins.decision = Some(Decision { weight: Some(100), ..decision(4, 4, Next::Wait(None)) });
+    world.settle();
+    pin(&mut world, "web-1");
+    world.add_ready_pods("web-2", 4);
+    world.settle();
+    world.plugins.decision = Some(Decision { weight: Some(100), ..decision(4, 0, Next::Wait(None)) });
+    world.pods.drain(..4);
+    pin(&mut world, "web-2");
+    assert_eq!((world.revisions[0].0.size, world.revisions[1].0.size), (0, 4));
+    world
+}
+
+#[test]
+fn a_restore_keeps_the_pods_that_a_disowned_service_still_selects() {
+    let mut world = switched();
+    world.plugins.service.as_mut().unwrap().managed_by = None;
+    world.annotate("web-2", keys::CANCELLED, "true");
+    world.settle();
+    world.add_ready_pods("web-1", 4);
+    world.elapsed = 1000;
+    world.settle();
+    world.elapsed = 601_000;
+    world.settle();
+    assert_eq!((world.revisions[0].0.size, world.revisions[1].0.size), (4, 4));
+    assert!(world.condition("Restoring").starts_with("RestoreStalled"));
+}
+
+#[test]
+fn the_stable_side_grows_while_a_write_to_a_service_is_refused() {
+    let mut world = switched();
+    world.plugins.service.as_mut().unwrap().pin = None;
+    world.replies.refusal = refusal("update Service web");
+    world.annotate("web-2", keys::CANCELLED, "true");
+    world.settle();
+    assert_eq!((world.revisions[0].0.size, world.revisions[1].0.size), (4, 4));
+    assert_eq!(world.condition("ReplicaFailure"), "WriteRefused: cannot update Service web: no");
+}
