@@ -23,7 +23,9 @@ impl Strategy for Batches {
     fn decide(&self, _state: &mut (), snapshot: &Snapshot) -> Result<Decision> {
         let (desired, serving) = (snapshot.context.desired, snapshot.new.serving());
         let new = desired.min(serving.saturating_add(self.batch.get()));
-        let sizes = snapshot.step_toward(Sizes { new, old: desired - new });
+        // Under Recreate's budget, no new pod may start until every old one has gone.
+        let old = if snapshot.context.budget.exclusive { 0 } else { desired - new };
+        let sizes = snapshot.step_toward(Sizes { new, old });
         if sizes == snapshot.goal() {
             return Ok(sizes.complete("every pod is replaced"));
         }

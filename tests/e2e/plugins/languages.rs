@@ -14,6 +14,20 @@ use std::{env, fs};
 
 const KINDS: [&str; 3] = ["strategy", "acceptance", "hook-policy"];
 
+/// When a scenario starts, in seconds.
+const START: u64 = 1_767_614_400;
+
+const PYTHON_SURROUNDINGS: &str = "
+import os, socket, time
+def refusal(attempt):
+    try: attempt()
+    except OSError as error: return type(error).__name__
+def surroundings():
+    print(os.urandom(4), flush=True)
+    time.sleep(3600)
+    return f'{int(time.time())} {refusal(lambda: os.listdir(\"/\"))} {refusal(socket.socket)}'
+";
+
 /// Three new projects, outside the checkout. Each is named `mine`, and is in a folder named for its kind.
 struct Projects(Scope);
 
@@ -79,7 +93,7 @@ impl Projects {
             "expect": {"outcome": "Failed", "reason": "PluginFailed", "message": crash},
         });
         self.append("strategy/scenarios.yaml", &format!("---\n{scenario}\n"));
-        assert_has(&self.run(&["test", "."]).await.success(), "9 passed");
+        assert_has(&self.run(&["test", "."]).await.success(), "10 passed");
         self.run(&["check", "strategy/mine.wasm", "--runs", "20"]).await.success();
     }
 
@@ -130,6 +144,16 @@ async fn rust() {
     );
     projects.build_and_test("no luck").await;
     projects.roll_out(None).await;
+
+    let guide = fs::read_to_string(tools::repository().join("docs/writing-plugins.md")).unwrap();
+    projects.0.write("strategy/src/lib.rs", guide.split("```").find_map(|block| block.strip_prefix("rust\n")).unwrap());
+    projects.run(&["plugin", "build", "strategy"]).await.success();
+    projects.run(&["check", "strategy/mine.wasm", "--runs", "100"]).await.success();
+
+    let built = fs::read(projects.0.path().join("strategy/mine.wasm")).unwrap();
+    projects.append("strategy/src/lib.rs", "a mistake");
+    assert_has(&projects.run(&["plugin", "build", "strategy"]).await.exits(1).stderr, "a mistake");
+    assert!(fs::read(projects.0.path().join("strategy/mine.wasm")).unwrap() == built, "the last good build is kept");
 }
 
 #[tokio::test]
@@ -137,8 +161,10 @@ async fn python() {
     let projects = Projects::new("python").await;
     projects.merge("plugin.py", "from check import Acceptance\nfrom retry import HookPolicy\n");
     projects.build_all_worlds();
-    projects.replace("strategy/plugin.py", "wanted =", "assert snapshot.name != 'unlucky', 'no luck'; wanted =");
-    projects.build_and_test("AssertionError('no luck') at plugin.py:").await;
+    projects.append("strategy/plugin.py", PYTHON_SURROUNDINGS);
+    projects.replace("strategy/plugin.py", "wanted =", "assert snapshot.name != 'unlucky', surroundings(); wanted =");
+    let seen = format!("AssertionError('{START} FileNotFoundError PermissionError') at plugin.py:");
+    projects.build_and_test(&seen).await;
     projects.roll_out(Some(Registry::open().await)).await;
 }
 
@@ -147,11 +173,8 @@ async fn javascript() {
     let projects = Projects::new("js").await;
     projects.merge("plugin.js", "export * from './check.js';\nexport * from './retry.js';\n");
     projects.build_all_worlds();
-    projects.replace(
-        "strategy/plugin.js",
-        "const wanted",
-        "if (snapshot.name == 'unlucky') throw Error('no luck'); const wanted",
-    );
-    projects.build_and_test("Error: no luck at ").await;
+    let crash = "if (snapshot.name == 'unlucky') { console.log(Math.random()); throw Error(Date.now() / 1000); }";
+    projects.replace("strategy/plugin.js", "const wanted", &format!("{crash} const wanted"));
+    projects.build_and_test(&format!("Error: {START} at ")).await;
     projects.roll_out(Some(Registry::open().await)).await;
 }

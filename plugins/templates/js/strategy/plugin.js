@@ -12,10 +12,11 @@ export const strategy = {
   },
 
   decide: explained((params, state, snapshot) => {
-    const { desired } = snapshot.context;
+    const { desired, budget } = snapshot.context;
     const available = serving(snapshot.new);
     const wanted = Math.min(desired, available + readParams(params, DEFAULTS).batch);
-    const sizes = stepToward(snapshot, { new: wanted, old: desired - wanted });
+    // Under Recreate's budget, no new pod may start until every old one has gone.
+    const sizes = stepToward(snapshot, { new: wanted, old: budget.exclusive ? 0 : desired - wanted });
     const done = sizes.new === desired && sizes.old === 0;
     return {
       ...sizes,

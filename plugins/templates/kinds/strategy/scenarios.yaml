@@ -31,3 +31,12 @@ config: {replicas: 6}
 expect:
   message: params.batch
   mostPods: 6
+---
+scenario: 1
+name: under Recreate the old pods go first
+plugins: {"{{name}}": "{{name}}.wasm"}
+policy: policy.yaml
+config: {replicas: 4, strategy: {type: Recreate}}
+expect:
+  outcome: Complete
+  resizes: o0 n2 n4

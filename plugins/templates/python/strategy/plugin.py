@@ -18,7 +18,9 @@ class Strategy(exports.Strategy):
     def decide(self, params: str, state: bytes, snapshot: Snapshot) -> Decision:
         desired, available = snapshot.context.desired, serving(snapshot.new)
         wanted = min(desired, available + read_params(params, DEFAULTS)["batch"])
-        new, old = step_toward(snapshot, wanted, desired - wanted)
+        # Under Recreate's budget, no new pod may start until every old one has gone.
+        kept = 0 if snapshot.context.budget.exclusive else desired - wanted
+        new, old = step_toward(snapshot, wanted, kept)
         done = (new, old) == (desired, 0)
         return Decision(
             new=new,
