@@ -11,6 +11,26 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::collections::BTreeMap;
 
+/// Nothing can add to `v1`, so another kind there is a slip, even with no cluster to ask.
+const CORE_KINDS: [&str; 16] = [
+    "Binding",
+    "ConfigMap",
+    "Endpoints",
+    "Event",
+    "LimitRange",
+    "Namespace",
+    "Node",
+    "PersistentVolume",
+    "PersistentVolumeClaim",
+    "Pod",
+    "PodTemplate",
+    "ReplicationController",
+    "ResourceQuota",
+    "Secret",
+    "Service",
+    "ServiceAccount",
+];
+
 /// Checks what names an object in a URL.
 pub fn identity(object: &Object) -> Result<(), String> {
     let metadata = &object.value["metadata"];
@@ -21,6 +41,8 @@ pub fn identity(object: &Object) -> Result<(), String> {
     let version = object.api_version();
     let well_formed = version.splitn(2, '/').all(names::is_dns_subdomain);
     require(well_formed, "apiVersion", "must be VERSION or GROUP/VERSION, in lower case")?;
+    let known = version != "v1" || CORE_KINDS.contains(&object.kind());
+    require(known, "kind", "apiVersion v1 has no such kind; check its spelling and capitals, and the apiVersion")?;
     for key in ["name", "namespace"] {
         let is_text = metadata[key].is_string() || metadata[key].is_null();
         require(is_text, &format!("metadata.{key}"), "must be text; put it in quotes")?;
@@ -52,7 +74,35 @@ pub fn fields(object: &mut Object, warnings: &mut Vec<String>) -> Result<(), Str
         },
     };
     warnings.extend(unknown.iter().map(|field| object.says(field, "unknown field")));
+    warn_of_unknown_words(object, warnings);
     outcome.map_err(|invalid| object.says(&invalid.field, invalid.message))
+}
+
+/// OpenShift takes any word for these, so a slip would pass in silence.
+fn warn_of_unknown_words(object: &Object, warnings: &mut Vec<String>) {
+    let spec = &object.value["spec"];
+    let mut hooks = Vec::new();
+    if object.is_config() {
+        for (index, trigger) in path::items(&spec["triggers"]).iter().enumerate() {
+            if !matches!(text(&trigger["type"]), "" | "ConfigChange" | "ImageChange") {
+                let effect = "is not ConfigChange or ImageChange, so it does nothing";
+                warnings.push(object.says(&format!("spec.triggers[{index}].type"), effect));
+            }
+        }
+        hooks.extend(
+            ["rollingParams", "recreateParams"].map(|key| (format!("spec.strategy.{key}"), &spec["strategy"][key])),
+        );
+    } else if object.is(policy::GROUP, policy::KIND) && spec["hookPolicy"].is_null() {
+        hooks.push(("spec.hooks".into(), &spec["hooks"]));
+    }
+    for (at, block) in hooks {
+        for (name, hook) in block.as_object().into_iter().flatten() {
+            if !matches!(text(&hook["failurePolicy"]), "" | "Abort" | "Retry" | "Ignore") {
+                let effect = "is not Abort, Retry or Ignore, so it counts as Abort";
+                warnings.push(object.says(&format!("{at}.{name}.failurePolicy"), effect));
+            }
+        }
+    }
 }
 
 pub fn repeats(objects: &[Object], warnings: &mut Vec<String>) {

@@ -31,10 +31,19 @@ fn is_exported(object: &Object) -> bool {
 }
 
 /// What made an exported object, and will make it again: `get all` lists pods and revisions beside their config.
-pub fn controller(object: &Object) -> Option<String> {
-    let owners = items(&object.value["metadata"]["ownerReferences"]);
-    let owner = owners.iter().find(|owner| owner["controller"] == true).filter(|_| is_exported(object))?;
-    Some(format!("{}/{}", text(&owner["kind"]).to_lowercase(), text(&owner["name"])))
+pub fn maker(object: &Object) -> Option<String> {
+    if !is_exported(object) {
+        return None;
+    }
+    let metadata = &object.value["metadata"];
+    if let Some(owner) = items(&metadata["ownerReferences"]).iter().find(|owner| owner["controller"] == true) {
+        return Some(format!("{}/{}", text(&owner["kind"]).to_lowercase(), text(&owner["name"])));
+    }
+    let authority =
+        object.is("", "ConfigMap") && matches!(object.name(), "kube-root-ca.crt" | "openshift-service-ca.crt");
+    let accounts = ["kubernetes.io/service-account.uid", "openshift.io/internal-registry-auth-token.service-account"];
+    let token = object.is("", "Secret") && accounts.iter().any(|key| metadata["annotations"][key].is_string());
+    (authority || token).then(|| "its cluster".into())
 }
 
 pub fn clean(object: &mut Object) {

@@ -49,6 +49,8 @@ pub struct Catalogue<'a> {
     /// The `from` of each `NAME:TAG`.
     tags: BTreeMap<String, Value>,
     repositories: Map,
+    /// The namespace of each stream, or nothing if the input does not say.
+    homes: Map,
     /// Tags that a build fills, whatever they point at first.
     built: BTreeSet<String>,
 }
@@ -56,10 +58,12 @@ pub struct Catalogue<'a> {
 impl<'a> Catalogue<'a> {
     pub fn new(given: &'a Given, objects: &[Object]) -> Self {
         let (mut tags, mut repositories, mut built) = (BTreeMap::new(), Map::new(), BTreeSet::new());
+        let mut homes = Map::new();
         for object in objects.iter().filter(|object| object.group().ends_with(".openshift.io")) {
             let (name, spec) = (object.name(), &object.value["spec"]);
             match object.kind() {
                 "ImageStream" => {
+                    homes.insert(name.into(), object.namespace().unwrap_or_default().into());
                     for tag in items(&spec["tags"]) {
                         let mut from = tag["from"].clone();
                         // A bare name is another tag of the same stream.
@@ -75,7 +79,7 @@ impl<'a> Catalogue<'a> {
                 _ => {}
             }
         }
-        Catalogue { given: &given.0, used: BTreeSet::new(), tags, repositories, built }
+        Catalogue { given: &given.0, used: BTreeSet::new(), tags, repositories, homes, built }
     }
 
     /// Sets every image that it can, and gives a problem for each of the rest.
@@ -122,7 +126,7 @@ impl<'a> Catalogue<'a> {
         };
         let real = names_a_registry(written) || (!written.is_empty() && written == trigger.last_image);
         self.flag(&format!("{}/{}", trigger.namespace, trigger.tag))
-            .or_else(|| self.follow(&trigger.tag))
+            .or_else(|| self.follow(&trigger.namespace, &trigger.tag))
             .or_else(|| (real && !is_internal(written)).then(|| written.into()))
     }
 
@@ -131,17 +135,26 @@ impl<'a> Catalogue<'a> {
         self.given.get(tag).cloned()
     }
 
-    fn follow(&mut self, tag: &str) -> Option<String> {
-        let mut tag = tag.to_string();
+    /// Whether a tag is of a stream in another namespace than the input's stream of that name.
+    fn is_elsewhere(&self, namespace: &str, tag: &str) -> bool {
+        match self.homes.get(tag.split(':').next().unwrap_or_default()).map_or("", String::as_str) {
+            // That one holds the streams that come with OpenShift.
+            "" => namespace == "openshift",
+            home => !namespace.is_empty() && namespace != home,
+        }
+    }
+
+    fn follow(&mut self, namespace: &str, tag: &str) -> Option<String> {
+        let (mut namespace, mut tag) = (namespace.to_string(), tag.to_string());
         for _ in 0..MAX_HOPS {
             if let Some(image) = self.flag(&tag) {
                 return Some(image);
             }
             let image = match self.tags.get(&tag).filter(|from| from.is_object()) {
-                _ if self.built.contains(&tag) => return None,
+                _ if self.built.contains(&tag) || self.is_elsewhere(&namespace, &tag) => return None,
                 Some(from) if from["kind"] == "DockerImage" => text(&from["name"]).trim().to_string(),
                 Some(from) => {
-                    tag = text(&from["name"]).into();
+                    (namespace, tag) = (text(&from["namespace"]).into(), text(&from["name"]).into());
                     continue;
                 }
                 None => {

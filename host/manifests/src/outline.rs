@@ -124,3 +124,32 @@ impl Outline {
         (start, pieces.filter_map(mark).collect())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn generated_values_are_read_back_from_any_text(
+            start in "[a:é]{0,3}",
+            parts in prop::collection::vec(("[a:é]{1,5}", "[a:é]{0,3}"), 1..4),
+        ) {
+            let blank = |value: &str| Blank { position: 0, name: String::new(), length: value.chars().count() };
+            let outline = Outline { objects: Vec::new(), blanks: parts.iter().map(|(value, _)| blank(value)).collect() };
+            let (mut pattern, mut live) = (start.clone(), start);
+            for (index, (value, after)) in parts.iter().enumerate() {
+                pattern += &format!("{OPEN}{index}{CLOSE}{after}");
+                live += &format!("{value}{after}");
+            }
+            let mut sightings = Vec::new();
+            outline.sight(&pattern.into(), &live.into(), &mut sightings);
+            let read: Vec<_> = sightings.into_iter().map(|sighting| sighting.value).collect();
+            prop_assert_eq!(read, Vec::from_iter(parts.into_iter().map(|(value, _)| Some(value))));
+        }
+    }
+}

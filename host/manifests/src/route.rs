@@ -50,7 +50,9 @@ fn service_port(route: &Object, service: Option<&Object>, warnings: &mut Vec<Str
     let target = text(target).parse::<u16>().map_or_else(|_| target.clone(), Value::from);
     let unset = target.is_null() || target == "";
     let ports = service.map_or(&[][..], |service| items(&service.value["spec"]["ports"]));
-    let by = |key: &str| ports.iter().find(|port| port[key] == target);
+    // A port in quotes is the Service's fault, and is reported there.
+    let spelled = |port: &Value| port.as_str().map_or_else(|| port.to_string(), String::from);
+    let by = |key: &str| ports.iter().find(|port| spelled(&port[key]) == spelled(&target));
     let found = if unset { ports.first() } else { by("name").or(by("targetPort")).or(by("port")) };
     match found {
         Some(port) => Ok(json!({"number": port["port"]})),

@@ -200,8 +200,8 @@ pub(crate) fn keep_plain(
     for mut object in all {
         let place = format!("\n  {} ({}:{})", object.title(), object.file, object.line());
         let foreign = object.group().ends_with(".openshift.io") && !served.contains(object.group());
-        if let Some(owner) = exported::controller(&object) {
-            left_out.push(format!("{place}: {owner} makes it"));
+        if let Some(maker) = exported::maker(&object) {
+            left_out.push(format!("{place}: {maker} makes it"));
             continue;
         }
         exported::clean(&mut object);

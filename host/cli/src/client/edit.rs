@@ -28,7 +28,7 @@ pub struct SetImage {
     #[command(flatten)]
     start: Start,
     /// A container or init container, or * for all of them, and its new image
-    #[arg(value_name = "CONTAINER=IMAGE", required = true, value_parser = assignment)]
+    #[arg(value_name = "CONTAINER=IMAGE", required = true, value_parser = assignment, help_heading = None::<&str>)]
     images: Vec<(String, String)>,
 }
 

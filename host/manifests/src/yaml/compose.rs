@@ -94,6 +94,8 @@ impl Composer {
     pub fn documents(&mut self, text: &str, lines_before: usize) -> Result<Vec<Document>, Refusal> {
         let mut options = granit_parser::Options::default();
         options.set_emit_comments(false);
+        // JSON has no limit on the length of a key.
+        options.simple_key_max_lookahead = 1 << 16;
         let mut events = Events { parser: Parser::new_from_str_with_options(text, options), lines_before };
         let mut documents = Vec::new();
         loop {

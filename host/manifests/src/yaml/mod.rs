@@ -57,18 +57,49 @@ impl Error {
 /// Reads every document of a file, leaving out empty ones.
 pub fn parse(bytes: &[u8]) -> Result<Vec<Document>, Error> {
     let text = decode(bytes)?;
-    let yaml = || compose::Composer::default().documents(&text, 0);
+    parse_text(&text).map_err(|mut error| {
+        if error.message.starts_with("not valid") {
+            error.message.extend(likely_cause(&text, error.line));
+        }
+        error
+    })
+}
+
+/// What comes along when text is pasted. The parser often stops only a line or two after it.
+fn likely_cause(text: &str, stopped_at: usize) -> Option<String> {
+    (1..).zip(text.lines()).take(stopped_at).skip(stopped_at.saturating_sub(3)).find_map(|(line, text)| {
+        let cause = match text {
+            _ if text.starts_with("```") => "a Markdown fence",
+            _ if text.contains('\u{a0}') => "a no-break space, which is not a space",
+            _ if is_commented(text) => "a comment of a kind that neither JSON nor YAML has",
+            _ => return None,
+        };
+        Some(format!("; line {line} has {cause}"))
+    })
+}
+
+fn parse_text(text: &str) -> Result<Vec<Document>, Error> {
+    let yaml = || compose::Composer::default().documents(text, 0);
     if !text.trim_start().starts_with(['{', '[']) {
         return Ok(yaml()?);
     }
-    match json_values(&text) {
-        Ok(values) => json_documents(&text, values),
+    match json_values(text) {
+        Ok(values) => json_documents(text, values),
+        // As YAML, the comment would become part of a key or a value.
+        Err(error) if text.lines().nth(error.line.saturating_sub(1)).is_some_and(is_commented) => Err(error),
         // YAML's flow style starts as JSON does.
         Err(json_error) => yaml().map_err(|refusal| match refusal {
-            compose::Refusal::Syntax(_) if looks_like_json(&text) => json_error,
+            compose::Refusal::Syntax(_) if looks_like_json(text) => json_error,
             refusal => refusal.into(),
         }),
     }
+}
+
+fn is_commented(line: &str) -> bool {
+    let outside_quotes = line.split('#').next().unwrap_or_default().split(['"', '\'']).step_by(2);
+    outside_quotes
+        .flat_map(|part| part.split([' ', '\t', ',', '{']))
+        .any(|word| word.starts_with("//") || word.starts_with("/*"))
 }
 
 fn looks_like_json(text: &str) -> bool {
