@@ -576,7 +576,7 @@ spec:
             description: How configs that name this policy in their rollcage.dev/policy annotation are rolled out.
             properties:
               acceptance:
-                description: Checks of the new revision. Those that the strategy does not ask for run at the end.
+                description: Checks of the new revision. Enforced ones that have not passed by then run at the end.
                 items:
                   properties:
                     mode:

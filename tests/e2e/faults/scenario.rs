@@ -28,7 +28,11 @@ impl Scenario {
                 let spec = json!({"strategy": {"plugin": "canary", "params": {"steps": steps}}, "traffic": traffic});
                 vec![policy(spec), service("web"), service("web-new"), route()]
             }
-            Self::Failing => vec![policy(json!({"hooks": {"onFailure": {"execNewPod": {"command": ["undo"]}}}}))],
+            Self::Failing => {
+                // The config's short timeout would otherwise apply, and a restart of the host could outlast it.
+                let undo = json!({"execNewPod": {"command": ["undo"]}, "timeoutSeconds": 600});
+                vec![policy(json!({"hooks": {"onFailure": undo}}))]
+            }
             _ => Vec::new(),
         };
         objects.push(Config::new("web").replicas(REPLICAS).image("app:v1_lingers-100").json());
