@@ -6,6 +6,8 @@ mod reserve;
 mod watch;
 
 pub use format::Format;
+#[cfg(not(target_family = "wasm"))]
+pub use format::assert_still_read;
 pub use handback::Handback;
 pub use reserve::Reserve;
 pub use watch::{WATCH_PREFIX, watched};

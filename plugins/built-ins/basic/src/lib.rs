@@ -33,3 +33,13 @@ impl Strategy for Basic {
 }
 
 rollcage_sdk::export!(Basic: Strategy);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn state_of_release_0_1_is_read() {
+        shared::assert_still_read::<State>(r#"{"format": "v1", "reserve": {"desired": 8, "old": 3}}"#);
+    }
+}

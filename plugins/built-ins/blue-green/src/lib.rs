@@ -113,3 +113,16 @@ fn is_due(snapshot: &Snapshot, id: &str, checks: &[String]) -> bool {
 }
 
 rollcage_sdk::export!(BlueGreen: Strategy);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn state_of_release_0_1_is_read() {
+        shared::assert_still_read::<State>(
+            r#"{"format": "v1", "handback": true, "reserve": {"desired": 8, "old": 3},
+            "previewed": true, "switched": 1000}"#,
+        );
+    }
+}

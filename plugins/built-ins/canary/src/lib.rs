@@ -104,3 +104,15 @@ impl Canary {
 }
 
 rollcage_sdk::export!(Canary: Strategy);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn state_of_release_0_1_is_read() {
+        shared::assert_still_read::<State>(
+            r#"{"format": "v1", "handback": true, "reserve": {"desired": 8, "old": 3}, "done": 2, "pauseEnds": 1000}"#,
+        );
+    }
+}

@@ -94,3 +94,23 @@ pub fn validate(steps: &[Step], context: &Context) -> Result<(), Refusal> {
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn steps_and_env_have_limits() {
+        let budget = rollcage_sdk::Budget { floor: 1, ceiling: 2, exclusive: false };
+        let (hooks, (checks, metric_sources, extra)) = (vec!["smoke".into()], Default::default());
+        let context = Context { desired: 1, budget, hooks, checks, metric_sources, traffic: TrafficKind::Pods, extra };
+        let refused = |count: usize, bytes: usize| {
+            let step = |_| Step::Hook { name: "smoke".into(), env: vec![("A".into(), "x".repeat(bytes - 1))] };
+            validate(&(0..count).map(step).collect::<Vec<_>>(), &context).err()?.field
+        };
+        assert_eq!(refused(50, 2048), None);
+        assert_eq!(refused(0, 1).as_deref(), Some("params.steps"));
+        assert_eq!(refused(51, 1).as_deref(), Some("params.steps"));
+        assert_eq!(refused(1, 2049).as_deref(), Some("params.steps[0].env"));
+    }
+}

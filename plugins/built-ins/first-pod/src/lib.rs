@@ -78,3 +78,46 @@ fn readiness(pod: &Pod, mut seen: u64) -> (bool, u64) {
     }
     (all_ready, seen)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn state_of_release_0_1_is_read() {
+        shared::assert_still_read::<State>(r#"{"format": "v1", "emptySince": 1000, "seen": {"web-2-a": 5}}"#);
+    }
+
+    #[test]
+    fn containers_that_take_turns_pass_only_if_remembered() {
+        let pod = |ready: &[(&str, bool, bool)]| {
+            let container = |&(name, init, ready): &(&str, bool, bool)| {
+                let (restarts, waiting, last_termination, extra) = Default::default();
+                rollcage_sdk::Container { name: name.into(), init, ready, restarts, waiting, last_termination, extra }
+            };
+            let (name, created, labels, annotations, node, zone, ready_since, available, terminating, extra) =
+                Default::default();
+            let (phase, containers) = (rollcage_sdk::PodPhase::Running, ready.iter().map(container).collect());
+            Pod {
+                name,
+                created,
+                labels,
+                annotations,
+                node,
+                zone,
+                phase,
+                ready_since,
+                available,
+                terminating,
+                containers,
+                extra,
+            }
+        };
+        let (passed, seen) = readiness(&pod(&[("app", false, true), ("proxy", false, false)]), 0);
+        assert!(!passed);
+        let later = pod(&[("setup", true, false), ("proxy", false, true), ("app", false, false)]);
+        assert!(readiness(&later, seen).0);
+        assert!(!readiness(&later, 0).0);
+        assert!(!readiness(&pod(&[]), 0).0);
+    }
+}

@@ -113,3 +113,16 @@ impl Metrics {
 }
 
 rollcage_sdk::export!(Metrics: Acceptance);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn state_of_release_0_1_is_read() {
+        shared::assert_still_read::<State>(
+            r#"{"format": "v1", "due": 1000, "answered": 7, "good": 3, "failed": 2, "skipped": 1,
+            "retries": 1, "latest": "no data"}"#,
+        );
+    }
+}

@@ -46,3 +46,16 @@ impl Strategy for Rolling {
 }
 
 rollcage_sdk::export!(Rolling: Strategy);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn state_of_release_0_1_is_read() {
+        shared::assert_still_read::<State>(
+            r#"{"format": "v1", "reserve": {"desired": 8, "old": 3},
+            "pace": {"new": 2, "since": 1000, "due": 2000, "shrink": 4}}"#,
+        );
+    }
+}
