@@ -43,6 +43,23 @@ pub struct Named {
     pub name: String,
 }
 
+/// What most verbs take.
+#[derive(clap::Args)]
+pub struct Subject {
+    #[command(flatten)]
+    named: Named,
+    #[command(flatten)]
+    pub output: Output,
+    #[command(flatten)]
+    place: Place,
+}
+
+impl Subject {
+    pub async fn open(&self) -> anyhow::Result<Config> {
+        Config::open(&self.named, &self.place).await
+    }
+}
+
 fn config_name(text: &str) -> Result<String, &'static str> {
     let (kind, name) = text.split_once('/').unwrap_or(("dc", text));
     let kind = kind.to_lowercase();

@@ -1,7 +1,7 @@
 //! `latest`, `cancel`, `retry`, `promote`, `pause` and `resume`.
 
-use super::config::{Config, Named, Place, Write};
-use super::output::{self, Output};
+use super::config::{Config, Subject, Write};
+use super::output;
 use super::refuse;
 use super::waiting::ThenWait;
 use rollcage_api::keys;
@@ -11,27 +11,13 @@ use serde_json::json;
 use std::cell::RefCell;
 use std::time::Duration;
 
-#[derive(clap::Args)]
-pub struct Simple {
-    #[command(flatten)]
-    named: Named,
-    #[command(flatten)]
-    output: Output,
-    #[command(flatten)]
-    place: Place,
-}
-
 /// A verb that sets a rollout going.
 #[derive(clap::Args)]
 pub struct Start {
     #[command(flatten)]
-    named: Named,
-    #[command(flatten)]
     then: ThenWait,
     #[command(flatten)]
-    output: Output,
-    #[command(flatten)]
-    place: Place,
+    subject: Subject,
 }
 
 #[derive(clap::Args)]
@@ -63,15 +49,15 @@ async fn set_paused(config: &mut Config, paused: bool) -> anyhow::Result<bool> {
     config.update(decide).await
 }
 
-impl Simple {
+impl Subject {
     pub async fn pause(self) -> anyhow::Result<bool> {
-        let mut config = Config::open(&self.named, &self.place).await?;
+        let mut config = self.open().await?;
         let changed = set_paused(&mut config, true).await?;
         config.finish(if changed { "paused" } else { "is already paused" }, self.output, None).await
     }
 
     pub async fn cancel(self) -> anyhow::Result<bool> {
-        let mut config = Config::open(&self.named, &self.place).await?;
+        let mut config = self.open().await?;
         // Without this, a cancel that follows a change at once would miss its rollout.
         let _ = tokio::time::timeout(Duration::from_secs(5), config.catch_up()).await;
         let mut cancelled = Vec::new();
@@ -99,7 +85,7 @@ impl Simple {
 
 impl Start {
     pub async fn open(&self) -> anyhow::Result<Config> {
-        Config::open(&self.named, &self.place).await
+        self.subject.open().await
     }
 
     pub fn waits(&self) -> bool {
@@ -107,7 +93,7 @@ impl Start {
     }
 
     pub async fn finish(&self, config: &Config, done: &str) -> anyhow::Result<bool> {
-        config.finish(done, self.output, Some(self.then)).await
+        config.finish(done, self.subject.output, Some(self.then)).await
     }
 
     pub async fn resume(self) -> anyhow::Result<bool> {

@@ -1,7 +1,7 @@
 //! `explain`.
 
-use super::config::{Config, Named, Place, Revision};
-use super::output::{self, Output};
+use super::config::{Config, Revision, Subject};
+use super::output;
 use rollcage_api::state::{Entry, State};
 use rollcage_api::status::condition;
 use rollcage_api::{text, time};
@@ -10,15 +10,11 @@ use serde_json::json;
 
 #[derive(clap::Args)]
 pub struct Explain {
-    #[command(flatten)]
-    named: Named,
     /// The revision [default: the latest]
     #[arg(long, value_name = "N")]
     revision: Option<i64>,
     #[command(flatten)]
-    output: Output,
-    #[command(flatten)]
-    place: Place,
+    subject: Subject,
 }
 
 /// Kept apart from [`State`], so that the stored format and this output can change separately.
@@ -57,7 +53,7 @@ struct Decision {
 
 impl Explain {
     pub async fn run(self) -> anyhow::Result<bool> {
-        let config = Config::open(&self.named, &self.place).await?;
+        let config = self.subject.open().await?;
         let revision = match self.revision {
             Some(version) => Some(config.revision(version).await?),
             None => config.latest().await?,
@@ -67,7 +63,7 @@ impl Explain {
         if revision.is_none() {
             explanation.waiting = Some(config.watch().assess(&config.value).await.0.message);
         }
-        match self.output.format {
+        match self.subject.output.format {
             Some(format) => format.print(&output::report("RolloutExplanation", json!(explanation)))?,
             None => explanation.print(&config)?,
         }

@@ -1,7 +1,7 @@
 //! `history`.
 
-use super::config::{Config, Named, Place, Revision};
-use super::output::{self, Format, Output};
+use super::config::{Revision, Subject};
+use super::output::{self, Format};
 use rollcage_api::status::Phase;
 use rollcage_api::{keys, time};
 use serde::Serialize;
@@ -9,15 +9,11 @@ use serde_json::{Value, json};
 
 #[derive(clap::Args)]
 pub struct History {
-    #[command(flatten)]
-    named: Named,
     /// Print the pod template of this revision
     #[arg(long, value_name = "N")]
     revision: Option<i64>,
     #[command(flatten)]
-    output: Output,
-    #[command(flatten)]
-    place: Place,
+    subject: Subject,
 }
 
 #[derive(Serialize)]
@@ -34,15 +30,15 @@ struct Row {
 
 impl History {
     pub async fn run(self) -> anyhow::Result<bool> {
-        let config = Config::open(&self.named, &self.place).await?;
+        let config = self.subject.open().await?;
         if let Some(version) = self.revision {
             let revision = config.revision(version).await?;
             let frozen = revision.frozen();
             let template = frozen["spec"].get("template").unwrap_or(&revision.0["spec"]["template"]);
-            return self.output.format.unwrap_or(Format::Yaml).print(template).map(|()| true);
+            return self.subject.output.format.unwrap_or(Format::Yaml).print(template).map(|()| true);
         }
         let rows: Vec<_> = config.revisions().await?.iter().map(Row::of).collect();
-        match self.output.format {
+        match self.subject.output.format {
             Some(format) => {
                 let fields =
                     json!({"name": config.name, "namespace": config.client.default_namespace(), "revisions": rows});

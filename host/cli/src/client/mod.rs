@@ -37,13 +37,13 @@ pub enum Command {
     /// Start a rollout of the config as it is
     Latest(control::Start),
     /// Stop the rollout in flight, and restore the last complete revision
-    Cancel(control::Simple),
+    Cancel(config::Subject),
     /// Run the latest rollout again after it failed
     Retry(control::Start),
     /// Approve the point at which the rollout waits now
     Promote(control::Promote),
     /// Hold the rollout in flight, and start no other
-    Pause(control::Simple),
+    Pause(config::Subject),
     /// Let a paused config go on
     Resume(control::Start),
     /// Roll out the pod template of an earlier revision

@@ -1,7 +1,7 @@
 //! `status`.
 
-use super::config::{Config, Named, Place};
-use super::output::{self, Output};
+use super::config::{Config, Subject};
+use super::output;
 use super::waiting;
 use rollcage_manifests::cluster::ready::{Readiness, Verdict};
 use serde_json::{Value, json};
@@ -9,8 +9,6 @@ use std::time::Duration;
 
 #[derive(clap::Args)]
 pub struct Status {
-    #[command(flatten)]
-    named: Named,
     /// Follow the rollout until it is complete or has failed
     #[arg(short, long)]
     watch: bool,
@@ -18,23 +16,23 @@ pub struct Status {
     #[arg(long, value_name = "TIME", default_value = "0", value_parser = waiting::duration, requires = "watch")]
     timeout: Duration,
     #[command(flatten)]
-    output: Output,
-    #[command(flatten)]
-    place: Place,
+    subject: Subject,
 }
 
 impl Status {
     pub async fn run(self) -> anyhow::Result<bool> {
-        let config = Config::open(&self.named, &self.place).await?;
+        let config = self.subject.open().await?;
         if self.watch {
             let print = |readiness: &Readiness, value: &Value| {
-                let printed = self.output.format.map(|format| format.print_next(&report(&config, readiness, value)));
+                let printed =
+                    self.subject.output.format.map(|format| format.print_next(&report(&config, readiness, value)));
                 printed.into_iter().filter_map(Result::err).for_each(|error| output::error(&error));
             };
-            return waiting::wait(vec![(config.title(), config.watch())], self.timeout, self.output, print).await;
+            return waiting::wait(vec![(config.title(), config.watch())], self.timeout, self.subject.output, print)
+                .await;
         }
         let (readiness, _) = config.watch().assess(&config.value).await;
-        match self.output.format {
+        match self.subject.output.format {
             Some(format) => format.print(&report(&config, &readiness, &config.value))?,
             None => describe(&config, &readiness)?,
         }
