@@ -33,20 +33,22 @@ pub struct Difference {
     pub replayed: Reply<'static>,
 }
 
-/// `revision` keeps only the records of a revision or a config: `[NAMESPACE/]NAME`.
-pub fn replay(
-    path: &Path,
-    library: &Library,
-    arguments: &[PluginArg],
-    revision: Option<&str>,
-) -> anyhow::Result<Replayed> {
-    let stand_ins = stand_ins(path, library, arguments, revision)?;
+pub struct Options<'a> {
+    pub plugins: &'a [PluginArg],
+    /// For components that are not the recorded ones, in place of the recorded parameters.
+    pub params: Option<String>,
+    /// Keeps only the records of a revision or a config: `[NAMESPACE/]NAME`.
+    pub only: Option<&'a str>,
+}
+
+pub fn replay(path: &Path, library: &Library, options: &Options) -> anyhow::Result<Replayed> {
+    let stand_ins = stand_ins(path, library, options.plugins, options.only)?;
     let mut replayed = Replayed::default();
     let mut states = States::default();
     let mut diverged = BTreeSet::new();
     let mut reader = Reader::open(path)?;
     while let Some((place, record)) = reader.next_record()? {
-        if !is_of(&record, revision) || diverged.contains(&record.revision) {
+        if !is_of(&record, options.only) || diverged.contains(&record.revision) {
             continue;
         }
         let component = match (stand_ins.get(record.plugin.name()), &*record.plugin) {
@@ -62,7 +64,7 @@ pub fn replay(
         // Each release of a built-in reads the state of earlier ones. Nothing else may be given another's.
         let reply = match same_component || !stand_ins.contains_key(record.plugin.name()) {
             true => reply(component.call(&record.call).answer),
-            false => states.call(&component, &record),
+            false => states.call(&component, &record, options.params.as_ref()),
         };
         if if same_component { reply == record.reply } else { decision(&reply) == decision(&record.reply) } {
             replayed.same += 1;
@@ -129,17 +131,21 @@ fn stand_ins(
 struct States(HashMap<(String, String, Interface, String, u64), Bytes>);
 
 impl States {
-    fn call(&mut self, component: &Component, record: &Record) -> Reply<'static> {
+    fn call(&mut self, component: &Component, record: &Record, own_params: Option<&String>) -> Reply<'static> {
         let mut call = record.call.clone().into_owned();
         let interface = call.interface();
+        let mut no_state = Bytes::default();
         let (params, state, since) = match &mut call {
-            Call::Validate { .. } => return reply(component.call(&call).answer),
+            Call::Validate { params, .. } => (params, &mut no_state, 0),
             Call::Decide { params, state, snapshot } | Call::Judge { params, state, snapshot } => {
                 (params, state, snapshot.since)
             }
             Call::Rule { params, state, .. } => (params, state, 0),
         };
         let key = (record.revision.to_string(), record.plugin.name().into(), interface, params.clone(), since);
+        if let Some(own_params) = own_params {
+            params.clone_from(own_params);
+        }
         let own = self.0.entry(key).or_default();
         state.clone_from(own);
         let answer = component.call(&call).answer;

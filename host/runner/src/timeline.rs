@@ -88,6 +88,9 @@ impl Sample {
 #[serde(transparent)]
 pub struct Resizes {
     text: String,
+    /// Each version that was resized, and its new size.
+    #[serde(skip)]
+    pub changes: Vec<(i64, u32)>,
     #[serde(skip)]
     sizes: std::collections::BTreeMap<i64, u32>,
     #[serde(skip)]
@@ -98,7 +101,7 @@ impl Resizes {
     /// Before a rollout from version 1 at the given size, or before a first rollout.
     pub fn new(stable: Option<u32>) -> Resizes {
         let first = if stable.is_some() { 2 } else { 1 };
-        Resizes { text: String::new(), sizes: stable.map(|size| (1, size)).into_iter().collect(), first }
+        Resizes { sizes: stable.map(|size| (1, size)).into_iter().collect(), first, ..Resizes::default() }
     }
 
     /// Notes that a revision exists and has this size.
@@ -108,10 +111,14 @@ impl Resizes {
             self.push('v', version);
         }
         let latest = self.sizes.keys().next_back().map_or(self.first, |latest| self.first.max(*latest));
-        match before.unwrap_or(0) == size {
-            true => {}
-            false if version == latest => self.push('n', size),
-            false => self.push('o', self.sizes.range(..latest).map(|(_, size)| u64::from(*size)).sum::<u64>()),
+        if before.unwrap_or(0) == size {
+            return;
+        }
+        self.changes.push((version, size));
+        if version == latest {
+            self.push('n', size);
+        } else {
+            self.push('o', self.sizes.range(..latest).map(|(_, size)| u64::from(*size)).sum::<u64>());
         }
     }
 

@@ -20,7 +20,7 @@ pub struct Args {
     /// Its parameters
     #[arg(long, value_name = "JSON", value_parser = params)]
     params: Option<Value>,
-    /// How many worlds to try in each role
+    /// How many rollouts to try in each role
     #[arg(long, value_name = "N", default_value_t = 1000, value_parser = clap::value_parser!(u64).range(1..=10_000_000))]
     runs: u64,
     /// The same seed gives the same worlds
@@ -156,7 +156,7 @@ fn summary(name: &str, checked: &Checked, Search { runs, seed, .. }: Search, sec
         }
         None => format!(
             "ok   {name} as {role}: {runs} runs in {seconds:.1}s (seed {seed}): \
-             {complete} complete, {failed} failed in unhealthy worlds, {refused} refused\n"
+             {complete} complete, {failed} failed in unhealthy worlds; {refused} other worlds refused\n"
         ),
     }
 }

@@ -1,9 +1,9 @@
 //! `rollcage replay`.
 
-use super::{Output, library, print, print_json, warn};
+use super::{Output, library, params, print, print_json, warn};
 use anyhow::ensure;
 use rollcage_runner::PluginArg;
-use rollcage_runner::replay::replay;
+use rollcage_runner::replay::{Options, replay};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -13,6 +13,9 @@ pub struct Args {
     /// The component that was recorded, or another to try in its place. Built-ins need none
     #[arg(long = "plugin", value_name = "[NAME=]FILE")]
     plugins: Vec<PluginArg>,
+    /// The parameters of a component that is tried in another's place [default: the recorded ones]
+    #[arg(long, value_name = "JSON", value_parser = params, requires = "plugins")]
+    params: Option<serde_json::Value>,
     /// Replay only this config or revision
     #[arg(long, value_name = "[NAMESPACE/]NAME")]
     only: Option<String>,
@@ -23,7 +26,9 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<bool> {
-        let replayed = replay(&self.journal, &*library(1)?, &self.plugins, self.only.as_deref())?;
+        let params = self.params.as_ref().map(ToString::to_string);
+        let options = Options { plugins: &self.plugins, params, only: self.only.as_deref() };
+        let replayed = replay(&self.journal, &*library(1)?, &options)?;
         for place in &replayed.torn {
             warn(&format!("{place}: the last record was cut short, and is left out"));
         }

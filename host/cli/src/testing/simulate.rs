@@ -25,8 +25,8 @@ pub struct Args {
     #[arg(long = "plugin", value_name = "[NAME=]FILE")]
     plugins: Vec<PluginArg>,
     /// The parameters of a plugin that is added to the policy
-    #[arg(long, value_name = "JSON", value_parser = params, requires = "plugins")]
-    params: Option<Value>,
+    #[arg(long = "params", value_name = "JSON", value_parser = params, requires = "plugins")]
+    plugin_params: Option<Value>,
     /// The size of the version being replaced, or none for a first rollout [default: the config's replicas]
     #[arg(long, value_name = "PODS", value_parser = as_in_scenarios::<Stable>)]
     stable: Option<Stable>,
@@ -70,7 +70,7 @@ impl Args {
         let plugins = self.plugins(&mut resources)?;
         let setup = Setup::new(self.scenario(), resources, plugins)?;
         let journal = self.journal.as_ref().map(|dir| journal::Writer::open(dir, JOURNAL_BYTES)).transpose()?;
-        let timeline = model::run(&setup, &model::Options { journal: journal.as_ref(), disturbance: None }).timeline;
+        let timeline = model::run(&setup, &model::Options { journal: journal.as_ref(), ..Default::default() }).timeline;
         if let Some(path) = &self.report {
             save(path, &report::html(&timeline))?;
         }
@@ -90,7 +90,10 @@ impl Args {
     fn plugins(&self, resources: &mut Resources) -> anyhow::Result<Plugins> {
         let mut plugins = Plugins::new(&library(1)?);
         let named = resources.own_plugins();
-        ensure!(self.params.is_none() || named.is_empty(), "--params has no use: the policy gives its plugins' params");
+        ensure!(
+            self.plugin_params.is_none() || named.is_empty(),
+            "--params has no use: the policy gives its plugins' params"
+        );
         for argument in &self.plugins {
             let name = argument.choose(&named)?.unwrap_or_else(|| argument.own_name());
             let limits = resources.limits.get(&name).copied().unwrap_or_default();
@@ -98,7 +101,7 @@ impl Args {
             if named.is_empty() && !rollcage_api::plugin::BUILT_INS.contains(&name.as_str()) {
                 let interface = component.plugin.interfaces().first().ok_or(anyhow!("{name} exports no interface"))?;
                 let mut spec = json!(resources.policy.take().unwrap_or_default());
-                Role::from(*interface).fill(&mut spec, json!({"plugin": name, "params": self.params}));
+                Role::from(*interface).fill(&mut spec, json!({"plugin": name, "params": self.plugin_params}));
                 let spec: policy::Spec = serde_json::from_value(spec)?;
                 spec.validate()?;
                 resources.policy = Some(spec);

@@ -15,7 +15,7 @@ enum Flaw {
     CountsTerminating,
     NeverFinishes,
     GrowingState,
-    ZeroReplicas,
+    FirstRollout,
     NoData,
     EvictedHook,
 }
@@ -86,8 +86,8 @@ impl Acceptance for Faulty {
     type State = ();
 
     fn judge(&self, _: &mut (), snapshot: &Snapshot) -> Result<Judgement> {
-        if self.has(Flaw::ZeroReplicas) && snapshot.new.counts.available * 100 / snapshot.new.size > 100 {
-            return Ok(Judgement::wait("waiting for spare pods to go"));
+        if self.has(Flaw::FirstRollout) {
+            rollcage_sdk::log(&format!("comparing with {}", snapshot.stable.as_ref().unwrap().name));
         }
         Ok(match snapshot.measurements("errors") {
             None => Judgement::query("errors", vec![MetricQuery::new("prometheus", "errors")], "measuring"),

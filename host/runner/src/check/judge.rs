@@ -29,16 +29,12 @@ impl Problem {
     }
 
     /// An expectation that fails until the problem is mended.
-    pub fn expectation(self, health: Health) -> Expect {
+    pub fn expectation(self) -> Expect {
         let mut expect = Expect::default();
         match self {
             Problem::Stalls | Problem::FailsWhenHealthy => expect.outcome = Many(vec![Outcome::Complete]),
             Problem::NeverEnds => expect.outcome = Many(vec![Outcome::Complete, Outcome::Failed]),
-            _ if health == Health::Healthy => {
-                expect.outcome = Many(vec![Outcome::Complete]);
-                expect.faults = Some(0);
-            }
-            _ => expect.faults = Some(0),
+            Problem::Fault | Problem::BrokeGuard | Problem::HostBrokeGuarantee => expect.faults = Some(0),
         }
         expect
     }

@@ -8,11 +8,10 @@ mod worlds;
 pub use judge::Problem;
 pub use subject::{Role, Subject, is_name};
 
-use crate::scenario::{Many, Scenario};
+use crate::scenario::Scenario;
 use crate::timeline::{Outcome, Timeline};
 use crate::{Resources, Setup, model};
 use anyhow::{Context, bail, ensure};
-use judge::Health;
 use parking_lot::Mutex;
 use rollcage_api::contract::{Answer, Call};
 use serde::Serialize;
@@ -20,6 +19,8 @@ use serde_json::Value;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+/// The worlds that a plugin may refuse in a row.
+const DRAWS: u64 = 1000;
 /// The reconciles that shrinking may spend.
 const SHRINKING_PASSES: usize = 5 * model::MAX_PASSES;
 
@@ -44,7 +45,7 @@ pub struct Tally {
     pub complete: u64,
     /// Rightly, in a world that was not healthy.
     pub failed: u64,
-    /// The plugin's `validate` refused the world.
+    /// Worlds that the plugin's `validate` refused. They are not runs.
     pub refused: u64,
 }
 
@@ -69,7 +70,6 @@ enum Verdict {
 
 struct Trial {
     verdict: Verdict,
-    health: Health,
     scenario: Scenario,
     run: model::Run,
 }
@@ -78,18 +78,19 @@ struct Trial {
 pub fn check(subject: &Subject, role: Role, search: Search) -> anyhow::Result<Checked> {
     let exported = subject.component()?.plugin.interfaces().contains(&role.interface());
     ensure!(exported, "{} does not export the {} interface", subject.name, role.interface().name());
-    let world = |run| worlds::generate(subject, role, search.seed, run);
     let (next, end) = (AtomicU64::new(0), AtomicU64::new(search.runs));
-    let verdicts = Mutex::new(Vec::new());
+    let results = Mutex::new(Vec::new());
     let work = || {
-        while let Some(run) =
-            Some(next.fetch_add(1, Ordering::Relaxed)).filter(|run| *run < end.load(Ordering::Relaxed))
-        {
-            let verdict = try_world(subject, role, &world(run)).map(|trial| trial.verdict);
-            if matches!(verdict, Ok(Verdict::Wrong(..)) | Err(_)) {
+        loop {
+            let run = next.fetch_add(1, Ordering::Relaxed);
+            if run >= end.load(Ordering::Relaxed) {
+                return;
+            }
+            let result = try_run(subject, role, search.seed, run);
+            if matches!(result, Ok((_, Verdict::Wrong(..))) | Err(_)) {
                 end.fetch_min(run, Ordering::Relaxed);
             }
-            verdicts.lock().push((run, verdict));
+            results.lock().push((run, result));
         }
     };
     std::thread::scope(|scope| {
@@ -97,39 +98,39 @@ pub fn check(subject: &Subject, role: Role, search: Search) -> anyhow::Result<Ch
         work();
     });
 
-    let mut verdicts = verdicts.into_inner();
-    verdicts.sort_by_key(|(run, _)| *run);
-    let (mut tally, mut refusal) = (Tally::default(), None);
-    for (run, verdict) in verdicts {
-        match verdict? {
-            Verdict::Complete => tally.complete += 1,
-            Verdict::Failed => tally.failed += 1,
-            Verdict::Refused(why) => {
-                tally.refused += 1;
-                refusal.get_or_insert(why);
-            }
-            Verdict::Wrong(problem, _) => {
-                return Ok(Checked { role, tally, finding: Some(minimise(subject, role, world(run), problem, run)?) });
-            }
+    let mut results = results.into_inner();
+    results.sort_by_key(|(run, _)| *run);
+    let mut tally = Tally::default();
+    for (run, result) in results {
+        let (refused, verdict) = result?;
+        tally.refused += refused;
+        if let Verdict::Wrong(problem, _) = verdict {
+            let world = worlds::generate(subject, role, search.seed, run * DRAWS + refused);
+            return Ok(Checked { role, tally, finding: Some(minimise(subject, role, world, problem, run)?) });
         }
-    }
-    if let Some(why) = refusal.filter(|_| tally.refused == search.runs) {
-        bail!(
-            "as {}, {} refused every world; mend --params, or see --as and --provide: {why}",
-            role.name(),
-            subject.name
-        );
+        *(if matches!(verdict, Verdict::Complete) { &mut tally.complete } else { &mut tally.failed }) += 1;
     }
     Ok(Checked { role, tally, finding: None })
 }
 
+/// Draws worlds until the plugin accepts one. Returns how many it refused, and the verdict on that one.
+fn try_run(subject: &Subject, role: Role, seed: u64, run: u64) -> anyhow::Result<(u64, Verdict)> {
+    let mut refusal = String::new();
+    for draw in 0..DRAWS {
+        match try_world(subject, role, &worlds::generate(subject, role, seed, run * DRAWS + draw))?.verdict {
+            Verdict::Refused(why) => refusal = why,
+            verdict => return Ok((draw, verdict)),
+        }
+    }
+    let (role, name) = (role.name(), &subject.name);
+    bail!("as {role}, {name} refused {DRAWS} worlds in a row; mend --params, or see --as and --provide: {refusal}")
+}
+
 fn try_world(subject: &Subject, role: Role, world: &Value) -> anyhow::Result<Trial> {
     let scenario = subject.cast(role, world).filter(judge::is_fair).context("the world is not a fair scenario")?;
-    let resources = Resources::of(&scenario, Path::new(""))?;
-    let setup = Setup::new(scenario, resources, subject.plugins.clone())?;
-    let run = model::run(&setup, &model::Options::default());
+    let run = simulate(subject, scenario.clone())?;
     let good_metrics = subject.metric.is_some() && world.get("metrics").is_none();
-    let health = judge::health(&setup.scenario, role, run.queried && !good_metrics);
+    let health = judge::health(&scenario, role, run.queried && !good_metrics);
     let verdict = match judge::problem(&run.timeline, health, run.broke_guard) {
         None | Some((Problem::FailsWhenHealthy, _)) if run.timeline.reason == "InvalidPolicy" => {
             Verdict::Refused(run.timeline.message.clone())
@@ -139,7 +140,7 @@ fn try_world(subject: &Subject, role: Role, world: &Value) -> anyhow::Result<Tri
         None if run.timeline.outcome == Outcome::Complete => Verdict::Complete,
         None => Verdict::Failed,
     };
-    Ok(Trial { verdict, health, scenario: setup.scenario, run })
+    Ok(Trial { verdict, scenario, run })
 }
 
 /// Scaling can lead a strategy into a setting that it would have refused at the start. Then it may fail.
@@ -158,22 +159,23 @@ fn minimise(subject: &Subject, role: Role, world: Value, problem: Problem, run: 
         passes += trial.as_ref().map_or(0, |trial| trial.run.passes);
         matches!(trial, Some(Trial { verdict: Verdict::Wrong(found, _), .. }) if found == problem)
     });
-    let Trial { verdict, health, mut scenario, run: shrunk } = try_world(subject, role, &world)?;
+    let Trial { verdict, mut scenario, run: shrunk } = try_world(subject, role, &world)?;
     let Verdict::Wrong(problem, message) = verdict else { bail!("run {} went wrong only once: {world}", run + 1) };
     scenario.name = format!("{} {}", subject.name, problem.describe());
-    scenario.expect = problem.expectation(health);
+    scenario.expect = problem.expectation();
     // What every world is given is left out where it played no part.
     scenario.approve_after = scenario.approve_after.filter(|_| shrunk.approved || subject.params_mention("approv"));
-    if !shrunk.queried && fails_alike(subject, &scenario, &shrunk.timeline) {
-        scenario.metrics = Many::default();
+    for index in (0..scenario.metrics.0.len()).rev() {
+        let mut without = scenario.clone();
+        without.metrics.0.remove(index);
+        if simulate(subject, without.clone())?.timeline == shrunk.timeline {
+            scenario = without;
+        }
     }
     Ok(Finding { run: run + 1, problem, message, scenario, timeline: shrunk.timeline })
 }
 
-/// Whether the run is the same with no metrics. It is not if the plugin insists on a source that it never queries.
-fn fails_alike(subject: &Subject, scenario: &Scenario, timeline: &Timeline) -> bool {
-    let scenario = Scenario { metrics: Many::default(), ..scenario.clone() };
-    let resources = Resources::of(&scenario, Path::new(""));
-    let setup = resources.and_then(|resources| Setup::new(scenario, resources, subject.plugins.clone()));
-    setup.is_ok_and(|setup| model::run(&setup, &model::Options::default()).timeline == *timeline)
+fn simulate(subject: &Subject, scenario: Scenario) -> anyhow::Result<model::Run> {
+    let resources = Resources::of(&scenario, Path::new(""))?;
+    Ok(model::run(&Setup::new(scenario, resources, subject.plugins.clone())?, &model::Options::default()))
 }

@@ -3,25 +3,38 @@
 use crate::scenario::Duration;
 use serde_json::{Value, json};
 
-const MOST_TRIALS: usize = 2000;
-
 /// The smallest world found for which `still_fails` holds.
 pub fn shrink(mut world: Value, mut still_fails: impl FnMut(&Value) -> bool) -> Value {
-    let mut trials = 0;
-    'smaller: loop {
-        // Removals come first: they make every later trial cheaper.
-        for candidate in edits(&world, &removals).into_iter().chain(edits(&world, &reductions)) {
-            trials += 1;
-            if trials > MOST_TRIALS {
-                break;
-            }
-            if still_fails(&candidate) {
-                world = candidate;
-                continue 'smaller;
+    // Removals come first: they make every later trial cheaper.
+    let ways: [fn(&Value) -> Vec<Value>; 3] =
+        [|world| edits(world, &removals), scaled_from_the_start, |world| edits(world, &reductions)];
+    loop {
+        let before = world.clone();
+        for candidates in ways {
+            // Edits that were of no use are not tried again until the next round.
+            let mut tried = 0;
+            while let Some((index, smaller)) =
+                candidates(&world).into_iter().enumerate().skip(tried).find(|(_, candidate)| still_fails(candidate))
+            {
+                (tried, world) = (index, smaller);
             }
         }
-        return world;
+        if world == before {
+            return world;
+        }
     }
+}
+
+/// For each scaling, the world that has that size from the start.
+fn scaled_from_the_start(world: &Value) -> Vec<Value> {
+    let events = world["events"].as_array().map_or(&[][..], Vec::as_slice);
+    let folded = |(index, event): (usize, &Value)| {
+        let mut copy = world.clone();
+        copy["config"]["replicas"] = event.get("scale")?.clone();
+        copy["events"].as_array_mut()?.remove(index);
+        Some(copy)
+    };
+    events.iter().enumerate().filter_map(folded).collect()
 }
 
 /// Every copy of `value` that has one of `edit`'s changes at one place, outermost first.

@@ -94,6 +94,8 @@ impl Subject {
     /// The whole scenario for a world, or None if shrinking has made nonsense of it.
     pub(super) fn cast(&self, role: Role, world: &Value) -> Option<Scenario> {
         let mut scenario = Scenario { scenario: FORMAT, ..Scenario::deserialize(world).ok()? };
+        // Shrinking could leave it out, and a reader should not have to know that the default is 0.
+        world["config"].get("replicas")?;
         let mut policy = world.get("policy").cloned().unwrap_or_default();
         let mut uses = json!({"plugin": self.name});
         if let Some(params) = &self.params {

@@ -69,9 +69,9 @@ fn push(world: &mut Value, key: &str, item: Value) {
     }
 }
 
-/// The world of one run. It depends on the seed and the run's number alone.
-pub fn generate(subject: &Subject, role: Role, seed: u64, run: u64) -> Value {
-    let dice = &mut Dice(Rng::with_seed(Rng::with_seed(seed).u64(..) ^ Rng::with_seed(run).u64(..).rotate_left(17)));
+/// It depends on the seed and its number alone.
+pub fn generate(subject: &Subject, role: Role, seed: u64, number: u64) -> Value {
+    let dice = &mut Dice(Rng::with_seed(Rng::with_seed(seed).u64(..) ^ Rng::with_seed(number).u64(..).rotate_left(17)));
     let replicas = dice.replicas();
     let mut world = json!({"config": config(dice, replicas), "policy": policy(dice, subject, role)});
     match dice.0.u32(..16) {

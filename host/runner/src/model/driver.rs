@@ -118,7 +118,10 @@ impl<'a> Driver<'a> {
             Some((_, behind)) => View { pods: behind.pods.clone(), tasks: behind.tasks.clone(), ..cluster.view() },
             None => cluster.view(),
         });
-        let plan = self.plan(cluster, &view);
+        let mut plan = self.plan(cluster, &view);
+        if let Some(tamper) = self.options.tamper {
+            tamper(&mut plan.effects);
+        }
         self.wake = plan.wake.map(|wake| wake.max(now + 1));
         for (index, effect) in plan.effects.iter().enumerate() {
             match self.attempt(cluster, &plan.effects[index..], &view) {

@@ -44,6 +44,8 @@ const PASSES_PER_POD: usize = 20;
 pub struct Options<'a> {
     pub disturbance: Option<Disturbance>,
     pub journal: Option<&'a Writer>,
+    /// Plants a bug in the host, to show that the model catches it.
+    pub tamper: Option<fn(&mut Vec<Effect>)>,
 }
 
 pub struct Run {

@@ -72,7 +72,7 @@ pub fn svg(run: &Timeline, steps: &[(usize, &Step)]) -> String {
     let mut y = BOTTOM + 22.0;
     if !run.weights.is_empty() {
         y += LANE;
-        body += &lane("traffic", y, &weights(run, &axis, y));
+        body += &lane("traffic %", y, &weights(run, &axis, y));
     }
     for (kind, name) in LANES.into_iter().filter(|(kind, _)| steps.iter().any(|(_, step)| step.kind == *kind)) {
         y += LANE;
@@ -140,11 +140,14 @@ fn lane(name: &str, y: f64, marks: &str) -> String {
 }
 
 fn weights(run: &Timeline, axis: &Axis, y: f64) -> String {
-    let mut last = None;
-    let mut svg = String::new();
-    for sample in run.samples.chunk_by(|a, b| a.at == b.at).flat_map(<[_]>::last) {
-        if let (true, Some(weight)) = (std::mem::replace(&mut last, sample.weight) != last, sample.weight) {
-            let _ = write!(svg, r#"<text class="weight" x="{:.1}" y="{y}">{weight}%</text>"#, axis.x(sample.at));
+    let mut changes: Vec<_> = run.samples.chunk_by(|a, b| a.at == b.at).flat_map(<[_]>::last).collect();
+    changes.dedup_by_key(|sample| sample.weight);
+    let (mut svg, mut free_until) = (String::new(), WIDTH);
+    // From the right, so that of labels that would overlap, the one that lasts is kept.
+    for (x, weight) in changes.iter().rev().filter_map(|sample| Some((axis.x(sample.at), sample.weight?))) {
+        if x <= free_until {
+            free_until = x - LEAST_GAP;
+            let _ = write!(svg, r#"<text class="weight" x="{x:.1}" y="{y}">{weight}</text>"#);
         }
     }
     svg

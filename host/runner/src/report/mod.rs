@@ -72,8 +72,8 @@ pub fn html(run: &Timeline) -> String {
 <figure>
 {chart}
 <figcaption><span class="key old"></span>old, available <span class="key old pending"></span>old, not available
-<span class="key new"></span>new, available <span class="key new pending"></span>new, not available.
-Choose a mark to go to its step.</figcaption>
+<span class="key new"></span>new, available <span class="key new pending"></span>new, not available
+<p>Moments that are close together are drawn apart. Choose a mark to go to its step.</p></figcaption>
 </figure>
 <table>
 <caption>Steps. Pods are available / size, once that moment's work is done.</caption>
@@ -108,10 +108,10 @@ fn row(run: &Timeline, index: usize, step: &Step, starts_moment: bool) -> String
     };
     let log = if step.log.is_empty() { String::new() } else { format!("<pre>{}</pre>", escape(&step.log.join("\n"))) };
     format!(
-        "<tr id=\"step-{index}\" class=\"{}{rule}\"><td>{lead}</td><td>{}</td><td>{} <span>{}</span>{log}</td></tr>\n",
+        "<tr id=\"step-{index}\" class=\"{}{rule}\"><td>{lead}</td><td>{}</td><td>{}<span>{}</span>{log}</td></tr>\n",
         class(step.kind),
         escape(&step.who),
         escape(&step.what),
-        escape(&step.why),
+        escape(&step.sentence()[step.what.len()..]),
     )
 }
