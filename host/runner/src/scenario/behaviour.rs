@@ -1,6 +1,7 @@
 //! How a scenario's pods, hooks and metrics behave.
 
-use super::values::{Delay, Duration, Many, scalar};
+use super::values::scalar;
+use super::{Delay, Duration, Many};
 use rollcage_api::Map;
 use rollcage_api::contract::Number;
 use schemars::JsonSchema;

@@ -1,6 +1,6 @@
 //! What a scenario expects, and how a timeline differs from it.
 
-use super::values::{Duration, Many, Range};
+use super::{Duration, Many, Range};
 use crate::timeline::{Kind, Outcome, Sample, Timeline};
 use serde::Serialize;
 use std::collections::BTreeMap;

@@ -15,6 +15,7 @@ macro_rules! mapping {
 mod behaviour;
 mod expect;
 mod load;
+mod shapes;
 mod validate;
 mod values;
 mod write;
@@ -22,8 +23,9 @@ mod write;
 pub use behaviour::*;
 pub use expect::{Expect, Mismatch, Moment};
 pub use load::{Loaded, find, load, read};
+pub use shapes::{Bounds, Either, Many, Range};
 pub(crate) use validate::size;
-pub use values::{Bounds, Delay, Duration, Either, Many, Range};
+pub use values::{Delay, Duration};
 pub(crate) use write::flow;
 
 use rollcage_api::Map;
