@@ -37,7 +37,7 @@ impl Dice {
             5..8 => json!(format!("{}%", self.pick(&[1, 10, 25, 33, 50, 99]).max(least))),
             _ => json!(format!("{roomy}%")),
         };
-        let roomy = if replicas % 2 == 0 { 100 } else { 150 };
+        let roomy = if replicas.is_multiple_of(2) { 100 } else { 150 };
         match (amount(roomy), amount(100)) {
             (surge, unavailable) if surge == 0 && unavailable == 0 => json!({}),
             (surge, unavailable) => json!({"maxSurge": surge, "maxUnavailable": unavailable}),
