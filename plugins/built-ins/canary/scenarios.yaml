@@ -104,8 +104,21 @@ policy:
 events: [{at: 10m, do: newVersion}]
 expect:
   outcome: Complete
-  says: [step 4 of 4, superseded version, step 1 of 4, step 2 of 4]
+  says: [step 4 of 4, step 1 of 4, step 2 of 4]
   at: {12m: {new: 1, old: 9, weight: 10}}
+  fewestAvailable: 10
+---
+scenario: 1
+name: by pod count too, a new version starts from step one, with the abandoned one gone
+config: {replicas: 10}
+policy:
+  strategy: {plugin: canary, params: {steps: [{weight: 10}, {pause: 5m}, {weight: 60}, {pause: 1h}]}}
+  budget: {maxSurge: 2}
+events: [{at: 10m, do: newVersion}]
+expect:
+  outcome: Complete
+  says: [step 4 of 4, superseded version, step 1 of 4, step 2 of 4]
+  at: {12m: {new: 1, old: 9}}
   fewestAvailable: 10
 ---
 scenario: 1

@@ -18,7 +18,8 @@
 //!     fn decide(&self, _: &mut (), snapshot: &Snapshot) -> Result<Decision> {
 //!         let desired = snapshot.context.desired;
 //!         let new = desired.min(snapshot.new.serving().saturating_add(self.batch.get()));
-//!         let sizes = snapshot.step_toward(Sizes { new, old: desired - new });
+//!         let old = if snapshot.context.budget.exclusive { 0 } else { desired - new };
+//!         let sizes = snapshot.step_toward(Sizes { new, old });
 //!         Ok(if sizes == snapshot.goal() { sizes.complete("all replaced") } else { sizes.wait("replacing a batch") })
 //!     }
 //! }
