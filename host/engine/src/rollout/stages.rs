@@ -3,8 +3,9 @@
 use super::{Flow, Run, Step, Stop};
 use crate::Effect;
 use rollcage_api::keys;
-use rollcage_api::state::{FailureReason, HoldReason, Sizes, Stage};
+use rollcage_api::state::{Clocks, FailureReason, HoldReason, Plan, Sizes, Stage, State, Use};
 use rollcage_api::status::Phase;
+use std::sync::Arc;
 
 impl Run<'_> {
     pub(super) fn step(&mut self) -> Flow {
@@ -105,21 +106,17 @@ impl Run<'_> {
 
     /// Keeps only what `explain` and `logs` show.
     pub(super) fn finish(&mut self) -> Step {
-        let state = std::mem::take(&mut self.state);
-        let rollcage_api::state::State { format, config_uid, revision_uid, run, failure, history, logs, .. } = state;
-        self.state = rollcage_api::state::State {
-            format,
-            config_uid,
-            revision_uid,
-            run,
-            failure,
-            history,
-            logs,
-            stage: Stage::Done,
-            ..Default::default()
+        let State { format, config_uid, revision_uid, run, plan, clocks, failure, history, logs, .. } =
+            std::mem::take(&mut self.state);
+        let named = |plan: Arc<Plan>| {
+            let strategy = plan.strategy.clone().map(|uses| Use { params: String::new(), ..uses });
+            Arc::new(Plan { policy: plan.policy.clone(), strategy, ..Plan::default() })
         };
-        self.state.clocks.started = state.clocks.started;
-        self.state.clocks.stage_started = self.now;
+        let (plan, clocks) =
+            (plan.map(named), Clocks { started: clocks.started, stage_started: self.now, ..Clocks::default() });
+        self.state =
+            State { format, config_uid, revision_uid, run, plan, clocks, failure, history, logs, ..State::default() };
+        self.state.stage = Stage::Done;
         self.heading = None;
         Step::Wait
     }
