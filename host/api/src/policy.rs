@@ -92,7 +92,8 @@ pub struct Hook {
     /// Abort, Retry or Ignore. The default is Abort.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure_policy: Option<String>,
-    /// The longest that one attempt may take. The default is what is left of the rollout's deadline.
+    /// The longest that one attempt may take. The default is what is left of the rollout's deadline, or for
+    /// onFailure the strategy's timeoutSeconds.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1))]
     pub timeout_seconds: Option<u32>,
