@@ -98,3 +98,13 @@ name: a first Rolling rollout does not run Recreate's hooks
 config: {replicas: 1, strategy: {recreateParams: {pre: &hook {failurePolicy: Abort, execNewPod: {command: [run]}}, mid: *hook}}}
 stable: none
 expect: {outcome: Complete, hooks: []}
+---
+scenario: 1
+name: a pause does not use up the timeout of an attempt that has not started
+config: {replicas: 1}
+policy:
+  hooks: {pre: {execNewPod: {command: [run]}, failurePolicy: Retry, timeoutSeconds: 30}}
+  hookPolicy: {plugin: hook-policy, params: {maxAttempts: 2}}
+hooks: {pre: [{exit: 1, takes: 10s}, {exit: 0}]}
+events: [{at: 5s, do: pause}, {at: 1h, do: resume}]
+expect: {outcome: Complete, hooks: [pre, pre]}

@@ -46,7 +46,7 @@ pub struct Write {
     pub status: Option<u16>,
 }
 
-type Plan = Box<dyn FnMut(usize) -> Option<Fault> + Send>;
+type Plan = Box<dyn FnMut(usize, &str) -> Option<Fault> + Send>;
 type Body = UnsyncBoxBody<Bytes, std::io::Error>;
 
 #[derive(Default)]
@@ -55,6 +55,7 @@ struct State {
     writes: Vec<Write>,
     cut: bool,
     lag: Duration,
+    held: Option<&'static str>,
 }
 
 struct Shared {
@@ -84,9 +85,17 @@ impl Proxy {
 
     /// Forgets the writes so far. The plan is given the index of each later one. Leases and Events are left out, since
     /// they are written on their own schedules.
-    pub fn inject(&self, plan: impl FnMut(usize) -> Option<Fault> + Send + 'static) {
+    pub fn inject(&self, mut plan: impl FnMut(usize) -> Option<Fault> + Send + 'static) {
+        self.follow(Box::new(move |index, _| plan(index)));
+    }
+
+    pub fn inject_by_path(&self, plan: impl Fn(&str) -> Option<Fault> + Send + 'static) {
+        self.follow(Box::new(move |_, path| plan(path)));
+    }
+
+    fn follow(&self, plan: Plan) {
         let mut state = self.shared.state.lock();
-        state.plan = Some(Box::new(plan));
+        state.plan = Some(plan);
         state.writes.clear();
     }
 
@@ -109,6 +118,15 @@ impl Proxy {
         self.shared.state.lock().lag = lag;
     }
 
+    /// Keeps back the events of one resource, until [`Proxy::release_watches`].
+    pub fn hold_watches_of(&self, plural: &'static str) {
+        self.shared.state.lock().held = Some(plural);
+    }
+
+    pub fn release_watches(&self) {
+        self.shared.state.lock().held = None;
+    }
+
     pub fn open_watches(&self) -> usize {
         self.shared.endings.receiver_count()
     }
@@ -124,6 +142,7 @@ impl Shared {
         let body = body.collect().await?.to_bytes();
         head.headers.remove("accept-encoding");
         let is_watch = head.uri.query().unwrap_or_default().split('&').any(|pair| pair.starts_with("watch="));
+        let path = head.uri.path().to_owned();
         let (index, fault) = self.admit(&head)?.unzip();
         match fault.flatten() {
             Some(Fault::CutBefore) => bail!("cut off"),
@@ -146,7 +165,7 @@ impl Shared {
             bail!("the reply is lost");
         }
         Ok(match is_watch && response.status().is_success() {
-            true => response.map(|body| self.relay(body)),
+            true => response.map(|body| self.relay(path, body)),
             false => response.map(|body| body.map_err(std::io::Error::other).boxed_unsync()),
         })
     }
@@ -161,14 +180,14 @@ impl Shared {
             return Ok(None);
         }
         let index = state.writes.len();
-        let fault = state.plan.as_mut().and_then(|plan| plan(index));
+        let fault = state.plan.as_mut().and_then(|plan| plan(index, path));
         state.cut = matches!(fault, Some(Fault::CutBefore | Fault::CutAfter));
         state.writes.push(Write { method: head.method.clone(), path: path.into(), fault, status: None });
         Ok(Some((index, fault)))
     }
 
     /// Passes on a watch in whole lines, so that an error can be put between two events.
-    fn relay(self: Arc<Self>, mut body: kube::client::Body) -> Body {
+    fn relay(self: Arc<Self>, path: String, mut body: kube::client::Body) -> Body {
         let (sender, mut receiver) = mpsc::unbounded_channel::<(Instant, std::io::Result<Vec<u8>>)>();
         let mut endings = self.endings.subscribe();
         tokio::spawn(async move {
@@ -177,6 +196,9 @@ impl Shared {
                 tokio::select! {
                     frame = body.frame() => {
                         let Some(Ok(frame)) = frame else { return };
+                        while self.state.lock().held.is_some_and(|plural| path.ends_with(plural)) {
+                            tokio::time::sleep(Duration::from_millis(20)).await;
+                        }
                         pending.extend(frame.into_data().unwrap_or_default());
                         let Some(end) = pending.iter().rposition(|byte| *byte == b'\n') else { continue };
                         let _ = sender.send((Instant::now() + self.state.lock().lag, Ok(pending.drain(..=end).collect())));

@@ -683,7 +683,7 @@ spec:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     timeoutSeconds:
-                      description: "The longest that one attempt may take. The default is what is left of the rollout's deadline."
+                      description: "The longest that one attempt may take. The default is what is left of the rollout's deadline, or for onFailure the strategy's timeoutSeconds."
                       format: int32
                       minimum: 1
                       type: integer

@@ -98,6 +98,10 @@ impl Api {
         self.send(method, &format!("{path}?fieldManager=rollcage"), body).await
     }
 
+    pub fn may_write_now(&self) -> bool {
+        self.tenure.holds() && *self.quiet_until.lock() <= Instant::now()
+    }
+
     pub async fn send(&self, method: Method, path: &str, body: &impl Serialize) -> Result<Bytes, Error> {
         self.fetch(method, path, JSON, serde_json::to_vec(body).map_err(Error::unanswered)?).await
     }

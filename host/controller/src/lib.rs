@@ -90,7 +90,8 @@ pub async fn run(
         (Arc::new(metrics::Metrics::new()), Arc::new(leader::Tenure::new(options.election.is_some())));
     let (events, backlog) = events::Events::new();
     let host = Arc::new_cyclic(|host: &Weak<Host>| {
-        let host = host.clone();
+        let (host, writer) = (host.clone(), host.clone());
+        let may_write = move || writer.upgrade().is_some_and(|host| host.api.may_write_now());
         let changed = move |namespace: &str| host.upgrade().iter().for_each(|host| host.wake_rollouts(namespace, true));
         Host {
             api: api::Api::new(client.clone(), metrics.clone(), tenure.clone()),
@@ -99,7 +100,7 @@ pub async fn run(
             memos: Mutex::default(),
             in_flight: Mutex::default(),
             status_slot: Mutex::default(),
-            loader: Loader::new(client, sandbox.clone(), plugins, Arc::new(changed)),
+            loader: Loader::new(client, sandbox.clone(), plugins, Arc::new(changed), Box::new(may_write)),
             ready: AtomicBool::new(false),
             options,
             events,

@@ -65,7 +65,12 @@ impl rollcage_engine::Host for Lookups<'_> {
             );
         }
         if let Some(journal) = &self.host.options.journal {
-            journal(&format!("{}/{revision}", self.namespace), plugin, component.digest(), call, &called.answer);
+            // A replay must run under the same limits, and knows nothing of this host's ceilings.
+            let mut plugin = plugin.clone();
+            if let PluginRef::Installed { spec, .. } = &mut plugin {
+                spec.limits = plugin::Limits { fuel: Some(limits.fuel), memory_mib: Some(limits.memory_mib) };
+            }
+            journal(&format!("{}/{revision}", self.namespace), &plugin, component.digest(), call, &called.answer);
         }
         called.answer
     }

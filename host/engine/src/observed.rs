@@ -125,6 +125,8 @@ pub struct Task {
     pub state: TaskState,
     /// Why it cannot start, such as an image that cannot be pulled.
     pub stuck: Option<String>,
+    /// For a Job that has started and has had no pod, when it started.
+    pub podless_since: Option<Time>,
     /// The container whose log matters.
     pub container: String,
 }
@@ -142,6 +144,16 @@ pub enum TaskState {
 impl Task {
     pub fn is_finished(&self) -> bool {
         matches!(self.state, TaskState::Succeeded | TaskState::Failed(..))
+    }
+
+    /// When a Job should have its pod. Its status never says that the pod was refused, so only time can tell.
+    pub(crate) fn pod_due(&self) -> Option<Time> {
+        let waiting = !self.held && !self.deleting && !self.is_finished();
+        self.podless_since.filter(|_| waiting).map(|since| since.saturating_add(15_000))
+    }
+
+    pub(crate) fn lacks_pod(&self, now: Time) -> bool {
+        self.pod_due().is_some_and(|due| due <= now)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The config's status. It is derived afresh each time, so `observedGeneration` never runs ahead of a condition.
 
 use crate::fleet::{Fleet, Member};
-use crate::{Config, Effect, Observed, Plan, Refusal, trigger};
+use crate::{Config, Effect, Observed, Plan, Refusal, Task, trigger};
 use rollcage_api::state::{HoldReason, Stage, State};
 use rollcage_api::status::{Condition, Phase, Status, condition, progressing};
 use rollcage_api::{keys, names, text, time};
@@ -20,7 +20,7 @@ pub fn report(observed: &Observed, fleet: &Fleet, plan: &mut Plan) {
     let mut status = counts(observed.config, fleet);
     let progressed = status.updated_replicas > old.updated_replicas
         || status.replicas - status.updated_replicas < old.replicas.saturating_sub(old.updated_replicas);
-    status.conditions = conditions(observed.config, fleet, &status, refusal);
+    status.conditions = conditions(observed, fleet, &status, refusal);
     let mut events = Vec::new();
     for new in &mut status.conditions {
         new.message = text::line(&new.message, MESSAGE_BYTES);
@@ -79,7 +79,8 @@ fn counts(config: &Config, fleet: &Fleet) -> Status {
 
 const RESTORE_STALLED: &str = "RestoreStalled";
 
-fn conditions(config: &Config, fleet: &Fleet, status: &Status, refusal: Option<&Refusal>) -> Vec<Condition> {
+fn conditions(observed: &Observed, fleet: &Fleet, status: &Status, refusal: Option<&Refusal>) -> Vec<Condition> {
+    let config = observed.config;
     let running = fleet.members.iter().map(|member| member.revision).find(|revision| !revision.record.is_finished());
     let state = running.and_then(|revision| revision.record.state());
     let name = names::revision(&config.name, status.latest_version);
@@ -93,10 +94,17 @@ fn conditions(config: &Config, fleet: &Fleet, status: &Status, refusal: Option<&
         .iter()
         .filter(|member| member.counts.active < member.size())
         .find_map(|m| m.revision.refusal.as_ref());
+    // A Job's counts leave out a pod that has just ended.
+    let has_pod = |job: &Task| observed.tasks.iter().any(|pod| pod.owner.as_ref() == Some(&job.uid));
+    let podless = observed.tasks.iter().find(|task| task.lacks_pod(observed.now) && !has_pod(task));
     if let Some(refusal) = refusal.filter(|_| not_created.is_none()) {
         add(condition::REPLICA_FAILURE, "WriteRefused", &format!("cannot {}: {}", refusal.effect, refusal.message));
     } else if let Some(message) = quota {
         add(condition::REPLICA_FAILURE, "FailedCreate", message);
+    } else if let Some(name) = podless.map(|job| &job.name) {
+        let message =
+            format!("Job {name} has no pod, as when a quota refuses it; `kubectl describe job {name}` says why");
+        add(condition::REPLICA_FAILURE, "FailedCreate", &message);
     }
     if let Some((reason, message)) = hold(config, state) {
         add(condition::HELD, &format!("{reason:?}"), &message);

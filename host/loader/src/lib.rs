@@ -3,6 +3,7 @@
 mod fetch;
 mod loads;
 pub mod oci;
+mod queue;
 mod settings;
 mod status;
 mod watch;
@@ -10,8 +11,9 @@ mod watch;
 pub use settings::Settings;
 pub use watch::resource;
 
-use loads::{Key, Load, Queue};
+use loads::{Key, Load};
 use parking_lot::Mutex;
+use queue::Queue;
 use rollcage_api::contract::Fault;
 use rollcage_api::plugin::{PluginRef, Spec};
 use rollcage_api::{Invalid, names, text};
@@ -29,6 +31,7 @@ pub struct Loader {
     sandbox: Arc<Sandbox>,
     settings: Settings,
     changed: Arc<dyn Fn(&str) + Send + Sync>,
+    may_write: Box<dyn Fn() -> bool + Send + Sync>,
     /// By namespace and name.
     installed: Mutex<BTreeMap<(String, String), Installed>>,
     loads: Mutex<HashMap<Key, Load>>,
@@ -45,6 +48,7 @@ impl Loader {
         sandbox: Arc<Sandbox>,
         settings: Settings,
         changed: Arc<dyn Fn(&str) + Send + Sync>,
+        may_write: Box<dyn Fn() -> bool + Send + Sync>,
     ) -> Arc<Loader> {
         Arc::new_cyclic(|this| Loader {
             this: this.clone(),
@@ -53,6 +57,7 @@ impl Loader {
             sandbox,
             settings,
             changed,
+            may_write,
             installed: Mutex::default(),
             loads: Mutex::default(),
             queue: Queue::default(),

@@ -1,15 +1,13 @@
 //! Which components are loaded for which namespace, and when to load, retry and drop them.
 
 use crate::Loader;
-use parking_lot::Mutex;
 use rollcage_api::contract::{Fault, Interface};
 use rollcage_api::plugin::{Source, Spec};
 use rollcage_api::text;
 use rollcage_sandbox::Plugin;
-use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Weak};
+use std::collections::HashSet;
+use std::sync::Arc;
 use std::time::Duration;
-use tokio::sync::Semaphore;
 use tokio::time::Instant;
 
 /// Compiled code is shared by digest, but each namespace must fetch the bytes itself before it is served.
@@ -65,38 +63,6 @@ impl Failure {
 impl Default for Load {
     fn default() -> Load {
         Load { outcome: None, plugin: None, running: false, failures: 0, retry: None, used: Instant::now() }
-    }
-}
-
-type Turn = tokio::sync::Mutex<()>;
-
-/// Bounds the loads that run at once, and shares them between namespaces.
-pub struct Queue {
-    compiling: Semaphore,
-    /// Loads whose code is on disk already. They never wait behind a compilation.
-    reloading: Semaphore,
-    turns: Mutex<HashMap<(String, bool), Weak<Turn>>>,
-}
-
-impl Default for Queue {
-    fn default() -> Queue {
-        Queue { compiling: Semaphore::new(2), reloading: Semaphore::new(4), turns: Mutex::default() }
-    }
-}
-
-impl Queue {
-    /// A namespace has one place in each lane at most, so it cannot keep the others waiting.
-    async fn enter(&self, namespace: &str, compiles: bool) -> impl Sized {
-        let turn = {
-            let mut turns = self.turns.lock();
-            turns.retain(|_, turn| turn.strong_count() > 0);
-            let slot = turns.entry((namespace.into(), compiles)).or_default();
-            let turn = slot.upgrade().unwrap_or_default();
-            *slot = Arc::downgrade(&turn);
-            turn
-        };
-        let lane = if compiles { &self.compiling } else { &self.reloading };
-        (turn.lock_owned().await, lane.acquire().await)
     }
 }
 
@@ -163,9 +129,13 @@ impl Loader {
     }
 
     async fn load(&self, key: &Key) -> Result<Arc<Plugin>, Failure> {
-        // The place is taken before the fetch, so that no queued load holds its bytes in memory.
-        let _place = self.queue.enter(&key.namespace, !self.sandbox.has_compiled(&key.sha256)).await;
+        let lanes = if self.sandbox.has_compiled(&key.sha256) { &self.queue.reloading } else { &self.queue.compiling };
+        let fetching = if key.source.oci.is_some() { &lanes.pulls } else { &lanes.reads };
+        // The first place is kept until the second is free, which bounds the bytes that wait in memory.
+        let place = fetching.enter(&key.namespace).await;
         let bytes = self.fetch(key).await?;
+        let _place = lanes.loads.enter(&key.namespace).await;
+        drop(place);
         let (sandbox, (sender, receiver)) = (self.sandbox.clone(), tokio::sync::oneshot::channel());
         let invalid = |error: anyhow::Error| Failure::new(Reason::InvalidComponent, error);
         // Not a blocking task of the runtime's, which would hold up the host's exit until the compiler ends.

@@ -25,6 +25,9 @@ impl Loader {
             .collect();
         let mut done = true;
         for (id, uid, status) in stale {
+            if !(self.may_write)() {
+                return false;
+            }
             let (namespace, name) = &id;
             let api = Api::<DynamicObject>::namespaced_with(self.client.clone(), namespace, &resource());
             // The UID keeps this off an object that was recreated. Empty fields are spelled out to clear old values.

@@ -67,6 +67,9 @@ pub fn fields(object: &mut Object, warnings: &mut Vec<String>) -> Result<(), Str
         (policy::API_VERSION, plugin::KIND) => own_kind::<plugin::Spec>(&mut object.value, &mut unknown).map(drop),
         (version, kind) => match built_in(version, kind) {
             Some(check) => {
+                if object.is("", "ConfigMap") || object.is("", "Secret") {
+                    keep_blank_entries(&mut object.value);
+                }
                 drop_nulls(&mut object.value);
                 check(&without_base64(&object.value), &mut unknown)
             }
@@ -220,6 +223,14 @@ fn plainly(message: &str) -> String {
         _ => "",
     };
     format!("must be {wanted}, and is the {found}{fix}")
+}
+
+/// `KEY:` with no value is stored as empty text, and pods may refer to that key.
+fn keep_blank_entries(object: &mut Value) {
+    for field in ["data", "stringData", "binaryData"] {
+        let entries = object.get_mut(field).and_then(Value::as_object_mut).into_iter().flatten();
+        entries.filter(|(_, value)| value.is_null()).for_each(|(_, value)| *value = "".into());
+    }
 }
 
 /// For Kubernetes' own types, null means absent.

@@ -51,7 +51,10 @@ pub fn replay(path: &Path, library: &Library, options: &Options) -> anyhow::Resu
         if !is_of(&record, options.only) || diverged.contains(&record.revision) {
             continue;
         }
-        let component = match (stand_ins.get(record.plugin.name()), &*record.plugin) {
+        // A journal may span an update of the plugin, or hold namesakes from two namespaces.
+        let given = stand_ins.get(record.plugin.name()).map_or(&[][..], Vec::as_slice);
+        let given = given.iter().find(|given| given.plugin.digest() == record.digest).or(given.last());
+        let component = match (given, &*record.plugin) {
             (Some(given), PluginRef::Installed { spec, .. }) => Component { limits: spec.limits, ..given.clone() },
             (Some(given), PluginRef::BuiltIn(_)) => given.clone(),
             (None, PluginRef::BuiltIn(name)) => library.built_in(name)?,
@@ -62,7 +65,7 @@ pub fn replay(path: &Path, library: &Library, options: &Options) -> anyhow::Resu
         };
         let same_component = component.plugin.digest() == record.digest;
         // Each release of a built-in reads the state of earlier ones. Nothing else may be given another's.
-        let reply = match same_component || !stand_ins.contains_key(record.plugin.name()) {
+        let reply = match same_component || given.is_none() {
             true => reply(component.call(&record.call).answer),
             false => states.call(&component, &record, options.params.as_ref()),
         };
@@ -91,7 +94,7 @@ fn stand_ins(
     library: &Library,
     arguments: &[PluginArg],
     revision: Option<&str>,
-) -> anyhow::Result<HashMap<String, Component>> {
+) -> anyhow::Result<HashMap<String, Vec<Component>>> {
     // Name, digest, whether it is built in, and interface.
     let mut recorded = BTreeSet::new();
     let mut reader = Reader::open(path)?;
@@ -101,7 +104,7 @@ fn stand_ins(
             is_of(&record, revision).then(|| (name, record.digest.to_string(), built_in, record.call.interface())),
         );
     }
-    let mut stand_ins = HashMap::new();
+    let mut stand_ins = HashMap::<_, Vec<_>>::new();
     for argument in arguments {
         let component = library.file(&argument.file, Default::default())?;
         let named = |keep: &dyn Fn(&str, bool, &Interface) -> bool| {
@@ -121,7 +124,7 @@ fn stand_ins(
         }
         let known = named(&|_, _, _| true).join(", ");
         ensure!(!names.is_empty(), "{} can stand for none of the journal's plugins: {known}", argument.file.display());
-        stand_ins.extend(names.into_iter().map(|name| (name, component.clone())));
+        names.into_iter().for_each(|name| stand_ins.entry(name).or_default().push(component.clone()));
     }
     Ok(stand_ins)
 }

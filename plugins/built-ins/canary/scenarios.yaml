@@ -243,3 +243,11 @@ policy:
   budget: {maxSurge: 1}
 events: [{at: 10s, scale: 4}]
 expect: {outcome: Complete, mostPods: 5, at: {50s: {new: 1, old: 4, weight: 0}}}
+---
+scenario: 1
+name: a check that accepted an empty side is asked again at the end
+config: {replicas: 2}
+policy:
+  strategy: {plugin: canary, params: {steps: [{accept: [health]}, {weight: 50}]}}
+  acceptance: [{name: health, plugin: pod-health, params: {duration: 1m}}]
+expect: {outcome: Complete, duration: {atLeast: 2m}}

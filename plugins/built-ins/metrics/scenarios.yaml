@@ -237,3 +237,13 @@ policy:
     - plugin: metrics
       params: {query: "up{pod='${pod}'}", max: 1}
 expect: {reason: InvalidPolicy, message: "unknown name ${pod}"}
+---
+scenario: 1
+name: as two gates, the first does not measure again after the second
+config: {replicas: 0}
+metrics: {value: 0}
+policy:
+  gates:
+    - {name: one, plugin: metrics, params: {query: up, max: 1, count: 2, interval: 1m}}
+    - {name: two, plugin: metrics, params: {query: up, max: 1, count: 2, interval: 1m}}
+expect: {outcome: Complete, duration: 4m}

@@ -123,3 +123,12 @@ policy:
     - plugin: window
       params: {timeZone: UTC, freeze: [{from: 2026-02-01, to: 2026-01-01}]}
 expect: {reason: InvalidPolicy, message: "params.freeze[0].to"}
+---
+scenario: 1
+name: a window that shuts while another gate holds must open again
+config: {replicas: 0}
+policy:
+  gates:
+    - {name: hours, plugin: window, params: {timeZone: UTC, allow: [{from: "09:00", to: "17:00"}]}}
+    - {name: freeze, plugin: window, params: {timeZone: UTC, freeze: [{from: 2026-01-05}]}}
+expect: {outcome: Complete, duration: 21h}

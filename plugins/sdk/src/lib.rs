@@ -82,7 +82,7 @@ pub trait Acceptance: DeserializeOwned {
         Ok(())
     }
 
-    /// Called when the snapshot changes, or at the time last asked for. An error counts as a rejection.
+    /// Called when the snapshot changes, or at the time last asked for. An error fails the rollout, if enforced.
     fn judge(&self, state: &mut Self::State, snapshot: &Snapshot) -> Result<Judgement>;
 }
 

@@ -4,6 +4,7 @@
 
 mod api;
 mod crashes;
+mod guards;
 mod scenario;
 mod trial;
 

@@ -1,6 +1,7 @@
 //! Pruning, adoption, release and long names.
 
-use super::{hosted, names, running, settled, size};
+use super::{failure, hosted, names, running, settled, size};
+use crate::manifests::assert_has;
 use rollcage_api::{keys, names as naming};
 use rollcage_tests::{Config, Namespace, Object, Value, hook, json, openshift};
 
@@ -91,4 +92,21 @@ async fn the_longest_names_roll_out_and_stay_apart() {
     };
     tokio::join!(case("a".repeat(62)), case("a".repeat(253)), case("a".repeat(252) + "b"));
     assert_eq!(names(&ns, "rc", "").await.len(), 9);
+}
+
+#[tokio::test]
+async fn what_is_unrelated_and_has_the_name_of_a_revision_or_hook_is_left_alone() {
+    let (ns, _host) = hosted().await;
+    let template = Config::new("other").json()["spec"]["template"].take();
+    let object = |kind, name, spec| json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": name}, "spec": spec});
+    let pod = ns.apply(object("Pod", "web-1-hook-pre", template["spec"].clone())).await;
+    ns.apply(object("ReplicationController", "web-1", json!({"replicas": 0, "template": template}))).await;
+    ns.apply(Config::new("web").hook("pre", hook("Abort", "exit-0"))).await;
+    let refused = ns.condition("web", "Progressing", "ReplicationControllerCreateError").await;
+    assert_has(refused["message"].as_str().unwrap(), "another replication controller has that name");
+    assert!(ns.get("rc", "web-1").await["metadata"]["ownerReferences"].is_null());
+
+    ns.delete("rc", "web-1").await;
+    assert_has(&failure(&ns, "web", "HookFailed").await, "something unrelated has its name");
+    assert_eq!(ns.get("pod", "web-1-hook-pre").await.uid(), pod.uid());
 }

@@ -150,3 +150,35 @@ async fn what_leaves_a_file_leaves_the_object_and_a_job_takes_its_pods_along() {
     run(&ns, &format!("delete -f {input}")).await.success();
     ns.wait_list("pod", "", |pods| pods.is_empty()).await;
 }
+
+#[tokio::test]
+async fn a_key_with_no_value_is_stored_as_kubectl_stores_it() {
+    let ns = Namespace::new().await;
+    for (kind, field) in [("ConfigMap", "data"), ("Secret", "stringData")] {
+        let text = |name| format!("{{apiVersion: v1, kind: {kind}, metadata: {{name: {name}}}, {field}: {{A: null}}}}");
+        ns.kubectl(&["create", "-f", &ns.file("theirs.yaml", format!("---\n{}", text("theirs")))]).await.success();
+        ns.rollcage(&["apply", "-f", &ns.file("ours.yaml", text("ours"))]).await.success();
+        for name in ["theirs", "ours"] {
+            assert_eq!(ns.get(&kind.to_lowercase(), name).await["data"], json!({"A": ""}), "{name}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn delete_carries_on_past_an_api_that_is_down() {
+    // It would slow down discovery for every other test.
+    let plane = rollcage_tests::ControlPlane::start().await;
+    let ns = plane.namespace().await;
+    let spec = json!({"group": "down.example.com", "version": "v1", "groupPriorityMinimum": 1, "versionPriority": 1,
+        "service": {"namespace": ns.name, "name": "missing"}});
+    let service = json!({"apiVersion": "apiregistration.k8s.io/v1", "kind": "APIService",
+        "metadata": {"name": "v1.down.example.com"}, "spec": spec});
+    ns.kubectl(&["create", "-f", &file(&ns, &[config_map("plain"), service])]).await.success();
+    let ask = async || ns.kubectl(&["get", "--raw=/apis/down.example.com/v1"]).await.stderr;
+    ns.until("the API to be down", || async { ask().await.contains("ServiceUnavailable").then_some(()) }).await;
+
+    let thing = json!({"apiVersion": "down.example.com/v1", "kind": "Thing", "metadata": {"name": "one"}});
+    let output = run(&ns, &format!("delete -f {}", file(&ns, &[thing, config_map("plain")]))).await.exits(1);
+    assert_has(&output.stderr, "not deleted: thing/one");
+    assert_eq!(ns.find("configmap", "plain").await, None);
+}

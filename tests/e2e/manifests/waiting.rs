@@ -66,3 +66,17 @@ async fn a_wait_outlives_its_watch() {
     assert_eq!(wait.exited().await.code(), Some(0), "{}", wait.log());
     assert_has(&wait.log(), "job/slow: complete");
 }
+
+#[tokio::test]
+async fn a_template_that_no_trigger_rolls_out_fails_the_wait() {
+    let ns = Namespace::new().await;
+    let _host = ns.host().await;
+    let config = Config::new("web").set("/spec/triggers", crate::lifecycle::image_trigger());
+    let apply = async |config: &Config, image: &str| {
+        run(&ns, &format!("apply --wait --image=app:latest={image} -f {}", file(&ns, &[config.json()]))).await
+    };
+    apply(&config, "app:v1").await.success();
+    let edited = config.set("/spec/template/spec/hostname", "edited");
+    assert_has(&apply(&edited, "app:v1").await.exits(1).stderr, "run `rollcage latest web`");
+    assert_has(&apply(&edited, "app:v2").await.success(), "revision 2 rolled out");
+}

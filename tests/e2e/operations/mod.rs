@@ -110,3 +110,18 @@ async fn hosts_split_a_cluster_by_namespace() {
     let _other_host = other.host().await;
     assert_eq!(other.complete("web-1").await.size(), 1);
 }
+
+#[tokio::test]
+async fn metrics_count_refused_requests_and_faults_of_plugins() {
+    let ns = Namespace::new().await;
+    let (_host, probe) = probed(&ns, &["--plugin-max-fuel=1000"]).await;
+    ns.rollcage(&["plugin", "install", "plugins/examples/zones/zones.wasm", "--name", "zones"]).await.success();
+    ns.apply(crate::lifecycle::policy(json!({"strategy": {"plugin": "zones"}}))).await;
+    ns.apply(Config::new("starved").policy("policy")).await;
+    ns.condition("starved", "Failed", "PluginFailed").await;
+    assert!(probe.metric("rollcage_plugin_faults_total").await >= 1.0);
+
+    ns.apply(Config::new("web").custom("exit-0")).await;
+    ns.condition("web", "Held", "DeployerUnavailable").await;
+    assert!(probe.metric(r#"rollcage_api_errors_total{code="403"}"#).await >= 1.0);
+}

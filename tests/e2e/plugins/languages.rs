@@ -36,6 +36,8 @@ impl Projects {
         let projects = Projects(Scope::new());
         for kind in KINDS {
             projects.run(&["plugin", "new", "mine", "--lang", language, "--kind", kind, "--dir", kind]).await.success();
+            let settings = fs::read_to_string(projects.0.path().join(kind).join("plugin.json")).unwrap();
+            assert!(language == "rust" || settings.contains(&format!("\"{kind}-plugin\"")), "{settings}");
         }
         projects
     }
@@ -136,6 +138,10 @@ impl Projects {
 #[tokio::test]
 async fn rust() {
     let projects = Projects::new("rust").await;
+    for kind in KINDS {
+        assert_has(&projects.run(&["plugin", "build", kind]).await.success(), &format!("mine.wasm: {kind}, "));
+        projects.run(&["test", kind]).await.success();
+    }
     projects.merge("src/lib.rs", "mod check;\nmod retry;\n");
     projects.replace(
         "strategy/src/lib.rs",

@@ -135,3 +135,36 @@ async fn limits_apply_up_to_the_operators_ceiling() {
     ns.apply(object("RolloutPlugin", "canary", ns.get("plugin", "mine").await["spec"].clone())).await;
     judged(&ns, "canary", "InvalidSpec", "is reserved for a built-in").await;
 }
+
+#[tokio::test]
+async fn a_strategy_sees_zones_and_chooses_which_pods_go() {
+    let ns = Namespace::new().await;
+    let _host = ns.host().await;
+    ns.rollcage(&["plugin", "install", "plugins/examples/zones/zones.wasm", "--name", "zones"]).await.success();
+    ns.apply(config().replicas(6)).await;
+    ns.complete("mine-1").await;
+    let policy = json!({"strategy": {"plugin": "zones", "params": {"pause": "1h"}}});
+    ns.apply(object("RolloutPolicy", "zones", policy)).await;
+    ns.apply(config().replicas(6).policy("zones").image("app:v2")).await;
+    let left = ns.wait_list("pod", "deployment=mine-1", |pods| pods.len() == 4).await;
+    assert!(left.iter().all(|pod| pod["spec"]["nodeName"] != "node-a"), "{}", ns.dump().await);
+}
+
+#[tokio::test]
+async fn a_journal_replays_across_an_update_of_a_plugin_and_under_the_hosts_ceiling() {
+    let ns = Namespace::new().await;
+    let journal = format!("{}.journal", ns.file("host", ""));
+    let flags = ["--journal", &journal, "--journal-size=1", "--plugin-max-fuel=1000"];
+    let _host = ns.host_with(&flags).await;
+    install(&ns, "mine", &waiting("the first bytes"), &["--wait"]).await.success();
+    start_version_2(&ns).await;
+    says(&ns, "mine-2", "the first bytes").await;
+    // This one needs more fuel than the ceiling, and less than the default.
+    install(&ns, "mine", &working(1), &["--wait"]).await.success();
+    ns.set_image("mine", "app:v3").await;
+    assert_has(ns.condition("mine", "Failed", "PluginFailed").await["message"].as_str().unwrap(), "1000 fuel");
+
+    let (first, second) = (ns.file("first.wasm", waiting("the first bytes")), ns.file("second.wasm", working(1)));
+    let replayed = ns.rollcage(&["replay", &journal, "--plugin", &first, "--plugin", &second]).await.success();
+    assert_has(&replayed, "no difference");
+}

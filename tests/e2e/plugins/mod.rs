@@ -10,6 +10,7 @@ mod loading;
 mod misbehaving;
 mod pulling;
 mod registry;
+mod sharing;
 
 use fixture::{SPARE, field, point, set};
 use rollcage_tests::{Config, Namespace, Object, Value, json};

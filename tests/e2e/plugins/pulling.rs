@@ -88,6 +88,16 @@ async fn a_registry_that_never_answers_is_given_up_on() {
     let _host = ns.host_with(&[&format!("--plugin-registry=http://{address}"), "--plugin-fetch-seconds=2"]).await;
     install(&ns, "silent", &waiting("one"), &["--oci", &format!("{address}/mine:1")]).await.success();
     judged(&ns, "silent", "FetchFailed", "fetching it took more than the limit of 2 s").await;
-    install(&ns, "prompt", &waiting("two"), &[]).await.success();
+}
+
+#[tokio::test]
+async fn a_silent_registry_does_not_hold_up_a_plugin_from_a_config_map() {
+    let (ns, silent) = (Namespace::new().await, tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap());
+    let address = silent.local_addr().unwrap();
+    let _host = ns.host_with(&[&format!("--plugin-registry=http://{address}"), "--plugin-fetch-seconds=3600"]).await;
+    install(&ns, "silent", &waiting("never sent"), &["--oci", &format!("{address}/mine:1")]).await.success();
+    let _pull = tokio::time::timeout(rollcage_tests::PATIENCE, silent.accept()).await.unwrap();
+    install(&ns, "prompt", &waiting("sent at once"), &[]).await.success();
     judged(&ns, "prompt", "Loaded", "").await;
+    judged(&ns, "silent", "Loading", "").await;
 }

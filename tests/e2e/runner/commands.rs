@@ -54,6 +54,23 @@ async fn simulate_finds_the_policy_and_the_plugin_or_says_what_is_missing() {
     }
 }
 
+#[tokio::test]
+async fn simulate_reads_a_template_and_adds_a_check_to_those_of_the_policy() {
+    let folder = Scope::new();
+    let image = "--image=shop:latest=registry.example.com/shop:1";
+    let template = checked_in("tests/e2e/manifests/fixtures/shop.yaml");
+    has(
+        &rollcage_in(&folder, &["simulate", "shop", "-f", &template, image, "-p", "REPLICAS=7"]).await.success(),
+        &["n7"],
+    );
+
+    folder.write("web.yaml", CONFIG);
+    folder.write("policy.yaml", policy("{acceptance: [{plugin: pod-health}]}"));
+    folder.write("mine.wasm", rollcage_sandbox::built_in_bytes("available").unwrap());
+    let args = ["simulate", "-f", "web.yaml", "-f", "policy.yaml", "--plugin", "mine.wasm", "--fault", "CrashLoop"];
+    has(&rollcage_in(&folder, &args).await.exits(1).stdout, &["  mine  ", "(plugin pod-health) rejects"]);
+}
+
 const SCENARIOS: &str = "scenario: 1
 name: right
 config: ../web.yaml

@@ -16,6 +16,7 @@ pub async fn deployed(ns: &Namespace, config: Config) -> Recorder {
 
 #[tokio::test]
 async fn the_hosts_own_scenarios_pass() {
-    let report = rollcage_tests::rollcage(&["test", "tests/scenarios"]).await.success();
+    let folder = rollcage_tests::tools::repository().join("tests/scenarios");
+    let report = rollcage_tests::rollcage(&["test", folder.to_str().unwrap()]).await.success();
     assert!(report.contains("ok   cancel wins at a gate"), "{report}");
 }

@@ -3,7 +3,7 @@
 use super::config::Place;
 use super::output::{self, Format, Output};
 use super::waiting::{self, ThenWait};
-use rollcage_manifests::cluster::{Change, Deleted, Session, Target, Watch};
+use rollcage_manifests::cluster::{Change, Deleted, Located, Session, Target, Watch};
 use rollcage_manifests::{Generated, Inputs, Options, Source};
 use std::time::Duration;
 
@@ -82,7 +82,7 @@ impl Apply {
         let prepared = session.prepare(&source, &mut warnings).await;
         output::warn(warnings.iter().cloned());
         let mut targets = prepared?;
-        let mut stored = Vec::new();
+        let (mut stored, mut untriggered) = (Vec::new(), false);
         for target in &mut targets {
             let shown = warnings.len();
             let applied = target.apply(self.dry_run, &mut warnings).await;
@@ -94,6 +94,12 @@ impl Apply {
                 Change::Unchanged => "unchanged",
             };
             self.output.say(&format!("{} {change}{}", target.object.title(), dry_run_mark(self.dry_run)));
+            if target.needs_manual_rollout(&applied.value).await {
+                let advice =
+                    format!("no trigger rolls out its template; run `rollcage latest {}`", target.object.name());
+                output::warn([target.object.says("spec.triggers", advice)]);
+                untriggered = true;
+            }
             stored.push(applied.value);
         }
         let (done, rest) = targets.split_at(stored.len());
@@ -108,7 +114,7 @@ impl Apply {
             }
             return Ok(false);
         }
-        Ok(!self.then.wait || wait_for(&targets, self.then.timeout, self.output).await?)
+        Ok(!self.then.wait || (!untriggered && wait_for(&targets, self.then.timeout, self.output).await?))
     }
 }
 
@@ -116,12 +122,9 @@ impl Wait {
     pub async fn run(self) -> anyhow::Result<bool> {
         let (source, mut session) = open(&self.inputs, &self.place).await?;
         let mut warnings = Vec::new();
-        let (targets, unserved) = session.find(&source, &mut warnings).await?;
+        let located = session.find(&source, &mut warnings).await?;
         output::warn(warnings);
-        if let Some(object) = unserved.first() {
-            anyhow::bail!(rollcage_manifests::cluster::unserved(object));
-        }
-        wait_for(&targets, self.timeout, FOR_PEOPLE).await
+        wait_for(&located.all()?, self.timeout, FOR_PEOPLE).await
     }
 }
 
@@ -129,9 +132,13 @@ impl Delete {
     pub async fn run(self) -> anyhow::Result<bool> {
         let (source, mut session) = open(&self.inputs, &self.place).await?;
         let mut warnings = Vec::new();
-        let (targets, unserved) = session.find(&source, &mut warnings).await?;
+        let Located { targets, unserved, unreachable } = session.find(&source, &mut warnings).await?;
         output::warn(warnings.into_iter().chain(unserved.iter().map(rollcage_manifests::cluster::unserved)));
         let mut left = Vec::new();
+        for (object, error) in unreachable {
+            output::error(&error);
+            left.push(object.title());
+        }
         for target in targets.iter().rev() {
             let title = target.object.title();
             match target.delete(self.dry_run).await.inspect_err(output::error) {

@@ -19,8 +19,7 @@ fn the_reference_page_is_current() {
     if std::env::var_os("ROLLCAGE_REGENERATE").is_some() {
         std::fs::write(path, &page).unwrap();
     }
-    let advice = "docs/cli.md is out of date: run ROLLCAGE_REGENERATE=1 cargo test --workspace --bin rollcage";
-    assert!(std::fs::read_to_string(path).unwrap() == page, "{advice}");
+    assert!(std::fs::read_to_string(path).unwrap() == page, "docs/cli.md is out of date: run ./dev generate");
 }
 
 fn leaves(command: &Command) -> Vec<&Command> {

@@ -3,7 +3,7 @@
 use super::{Cached, Condition, Object, Reading, part, pod, true_condition};
 use crate::table::Entry;
 use rollcage_api::contract::HookFault;
-use rollcage_api::{keys, names};
+use rollcage_api::{keys, names, time};
 use rollcage_engine::{DEPLOYER_CONTAINER, HOOK_CONTAINER, Task, TaskKind, TaskState};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -25,9 +25,14 @@ struct Named {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(rename_all = "camelCase", default)]
 struct JobStatus {
     conditions: Vec<Condition>,
+    start_time: Option<String>,
+    active: u32,
+    terminating: u32,
+    succeeded: u32,
+    failed: u32,
 }
 
 impl Cached for Task {
@@ -57,7 +62,10 @@ impl Cached for Task {
             ..Task::default()
         };
         if spec.template.is_some() {
-            (task.kind, task.state) = (TaskKind::Job, job_state(&part(object.status)));
+            let status: JobStatus = part(object.status);
+            (task.kind, task.state) = (TaskKind::Job, job_state(&status));
+            let podless = [status.active, status.terminating, status.succeeded, status.failed] == [0; 4];
+            task.podless_since = status.start_time.filter(|_| podless).as_deref().and_then(time::parse);
         } else {
             let status = part(object.status);
             (task.state, task.stuck) = (pod_state(&status, judged.map(|container| &*container.name)), stuck(&status));

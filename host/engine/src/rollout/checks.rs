@@ -10,12 +10,39 @@ use rollcage_api::state::{Check, CheckRun, FailureReason, HoldReason, Memory, St
 
 impl Run<'_> {
     pub(super) fn pass_gates(&mut self) -> Flow {
-        for gate in &self.frozen_plan().gates {
-            if !self.state.passed.contains(&gate.name) && self.run_checks("", &[gate])?.is_none() {
-                return Err(Stop::Hold(HoldReason::Gate, self.state.waiting.clone()));
-            }
+        let plan = self.frozen_plan();
+        let (earlier, rest): (Vec<_>, Vec<_>) =
+            plan.gates.iter().partition(|gate| self.state.passed.contains(&gate.name));
+        // One may have shut again while the rollout waited at another.
+        for gate in rest.into_iter().chain(earlier.into_iter().filter(|gate| gate.mode == Mode::Enforce)) {
+            self.pass_gate(gate)?;
         }
         Ok(self.start())
+    }
+
+    fn pass_gate(&mut self, gate: &Check) -> Flow<()> {
+        let mut run = self.run_of(gate, "");
+        let state = run.memory.state.clone();
+        self.advance_check(gate, &mut run)?;
+        if run.done {
+            // Asking again repeats this call at a later time, so a gate that measures need not start over.
+            let memory = Memory { state, since: run.memory.since, query: run.memory.query, ..Memory::default() };
+            self.state.checks.insert(gate.name.clone(), CheckRun { memory, ..CheckRun::default() });
+            self.state.passed.insert(gate.name.clone());
+            return Ok(());
+        }
+        let waiting = format!("gate {}: {}", gate.name, run.memory.reason);
+        self.state.checks.insert(gate.name.clone(), run);
+        self.state.passed.remove(&gate.name);
+        Err(Stop::Hold(HoldReason::Gate, waiting))
+    }
+
+    fn run_of(&self, check: &Check, request: &str) -> CheckRun {
+        self.state.checks.get(&check.name).cloned().unwrap_or_else(|| CheckRun {
+            request: request.into(),
+            memory: Memory { since: self.now, ..Memory::default() },
+            ..CheckRun::default()
+        })
     }
 
     pub(super) fn run_requested_checks(&mut self, request: &AcceptanceRequest) -> Flow<Option<Outcome>> {
@@ -55,16 +82,16 @@ impl Run<'_> {
         self.state.checks.retain(|_, run| run.request == request);
         let mut waiting = None;
         for check in checks {
-            let mut run = self.state.checks.get(&check.name).cloned().unwrap_or_else(|| CheckRun {
-                request: request.into(),
-                memory: Memory { since: self.now, ..Memory::default() },
-                ..CheckRun::default()
-            });
+            let mut run = self.run_of(check, request);
             if !run.done {
                 self.advance_check(check, &mut run)?;
+                // A verdict on no pods says nothing of those to come.
+                self.state.passed.extend((run.done && self.me().size() > 0).then(|| check.name.clone()));
             }
-            if !run.done {
-                waiting.get_or_insert_with(|| format!("{} {}: {}", self.role(), check.name, run.memory.reason));
+            if run.done {
+                run.memory = Memory::default();
+            } else {
+                waiting.get_or_insert_with(|| format!("check {}: {}", check.name, run.memory.reason));
             }
             self.state.checks.insert(check.name.clone(), run);
         }
@@ -76,12 +103,9 @@ impl Run<'_> {
         Ok(Some(waived.map_or(Outcome::Passed, Outcome::Waived)))
     }
 
-    fn role(&self) -> &'static str {
-        if self.state.stage == Stage::Gates { "gate" } else { "check" }
-    }
-
     fn advance_check(&mut self, check: &Check, run: &mut CheckRun) -> Flow<()> {
-        let (plugin, subject) = (check.uses.plugin.name(), format!("{} {}", self.role(), check.name));
+        let role = if self.state.stage == Stage::Gates { "gate" } else { "check" };
+        let (plugin, subject) = (check.uses.plugin.name(), format!("{role} {}", check.name));
         match self.judge(check, &subject, &mut run.memory) {
             Ok(false) => return Ok(()),
             Ok(true) => {
@@ -95,8 +119,7 @@ impl Run<'_> {
             }
             Err(stop) => return Err(stop),
         }
-        self.state.passed.insert(check.name.clone());
-        (run.done, run.memory) = (true, Memory::default());
+        run.done = true;
         Ok(())
     }
 

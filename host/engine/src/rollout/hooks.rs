@@ -54,10 +54,19 @@ impl<'a> Run<'a> {
         self.tasks().find(|task| Some(&task.uid) == run.uid.as_ref())
     }
 
-    /// Its pod has run nothing, and waits for an image or a node. The newer version may be the fix for that.
+    /// It has run nothing, and waits for an image, a node or a pod. The newer version may be the fix for that.
     pub(super) fn cannot_start(&self, run: &HookRun) -> bool {
-        let pod = self.hook_task(run).and_then(|task| self.pod_of(task));
-        pod.is_some_and(|pod| pod.state == TaskState::Pending && pod.stuck.is_some())
+        self.hook_task(run).is_some_and(|task| match self.pod_of(task) {
+            Some(pod) => pod.state == TaskState::Pending && pod.stuck.is_some(),
+            None => task.lacks_pod(self.now),
+        })
+    }
+
+    /// A pause must not use up the time of an attempt that it kept from starting.
+    pub(super) fn delay_unstarted_attempt(&mut self) {
+        if let Some(run) = self.state.hook.as_mut().filter(|run| run.uid.is_none()) {
+            run.start = run.start.max(self.now);
+        }
     }
 
     /// Has an outcome once the rollout may go on.
@@ -204,6 +213,7 @@ impl<'a> Run<'a> {
             | (TaskState::Failed(fault, message), _) => Attempt::Failed(fault.clone(), message.clone()),
             _ => {
                 self.plan.effects.extend(task.held.then_some(Effect::ReleaseTask { kind, task: id }));
+                self.plan.wake_at(task.pod_due().filter(|due| *due > self.now));
                 let stuck = pod
                     .and_then(|pod| pod.stuck.as_ref())
                     .map_or(String::new(), |why| format!(": {}", text::line(why, 300)));

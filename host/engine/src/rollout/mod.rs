@@ -181,6 +181,9 @@ impl<'a> Run<'a> {
             return;
         }
         let held = self.state.hold.take();
+        if held.as_ref().is_some_and(|hold| hold.reason == HoldReason::Paused) && !self.config.paused() {
+            self.delay_unstarted_attempt();
+        }
         for _ in 0..STEPS {
             self.heading = None;
             match self.step() {

@@ -45,6 +45,7 @@ impl Run<'_> {
     pub(super) fn start(&mut self) -> Step {
         self.phase = Phase::Running;
         self.state.passed.clear();
+        self.state.checks.clear();
         self.enter(Stage::Pre);
         Step::Again
     }

@@ -161,3 +161,16 @@ fn a_plugin_that_changes_its_state_is_not_woken_for_a_second() {
     world.elapsed = 1000;
     assert!(!world.step().is_empty());
 }
+
+#[test]
+fn a_decision_chooses_at_most_200_pods() {
+    for (named, chosen) in [(200, 200), (201, 200)] {
+        let mut spec = spec();
+        (spec["replicas"], spec["strategy"]) = (300.into(), json!({"rollingParams": {"maxUnavailable": 250}}));
+        let mut world = World::updating(spec, None);
+        let remove_first = (0..named).map(|index| format!("web-1-{index}")).collect();
+        world.plugins.decision = Some(Decision { remove_first, ..decision(0, 60, Next::Wait(None)) });
+        let marked = world.settle().into_iter().filter(|effect| matches!(effect, Effect::SetDeletionCost { .. }));
+        assert_eq!(marked.count(), chosen);
+    }
+}

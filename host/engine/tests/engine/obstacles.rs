@@ -124,3 +124,62 @@ fn the_stable_side_grows_while_a_write_to_a_service_is_refused() {
     assert_eq!((world.revisions[0].0.size, world.revisions[1].0.size), (4, 4));
     assert_eq!(world.condition("ReplicaFailure"), "WriteRefused: cannot update Service web: no");
 }
+
+#[test]
+fn a_job_that_gets_no_pod_is_reported_and_gives_way_to_a_newer_version() {
+    let job = json!({"template": {"spec": {"containers": [{"name": "app"}]}}});
+    let mut world = World::updating(spec(), Some(json!({"hooks": {"pre": {"job": job}}})));
+    let job = task("web-2-hook-pre", "web-2", TaskState::Running);
+    world.tasks = vec![Arc::new(Task { kind: TaskKind::Job, podless_since: Some(1_000_000), ..job })];
+    world.elapsed = 14_999;
+    world.settle();
+    assert_eq!(world.condition("ReplicaFailure"), "");
+    world.elapsed = 15_000;
+    world.settle();
+    assert!(world.condition("ReplicaFailure").starts_with("FailedCreate: Job web-2-hook-pre has no pod"));
+    edit(&mut world, |spec| spec["template"]["spec"]["containers"][0]["image"] = "app:3".into());
+    assert!(world.step().iter().any(|effect| matches!(effect, Effect::DeleteTask { .. })));
+}
+
+/// Version 2 has one pod, and version 1 has three.
+fn under_way() -> World {
+    let mut world = World::updating(spec(), None);
+    world.plugins.decision = Some(decision(1, 3, Next::Wait(None)));
+    world.settle();
+    world.pods.pop();
+    world.add_ready_pods("web-2", 1);
+    world.settle();
+    assert_eq!((world.revisions[0].0.size, world.revisions[1].0.size), (3, 1));
+    world
+}
+
+#[test]
+fn a_phase_that_someone_set_to_failed_is_followed_by_a_restore() {
+    let mut world = under_way();
+    world.annotate("web-2", keys::PHASE, "Failed");
+    world.settle();
+    assert!(world.condition("Failed").starts_with("MarkedFailed"));
+    assert_eq!(world.revisions[0].0.size, 4);
+}
+
+#[test]
+fn a_restore_ends_if_the_stable_revision_vanishes() {
+    let mut world = under_way();
+    world.annotate("web-2", keys::CANCELLED, "true");
+    world.settle();
+    assert!(world.condition("Restoring").starts_with("Restoring"));
+    world.revisions.remove(0);
+    world.settle();
+    assert_eq!(world.revisions[0].0.size, 0);
+    world.pods.clear();
+    world.settle();
+    assert!(world.condition("Failed").starts_with("Cancelled") && world.condition("Restoring").is_empty());
+    assert_eq!(world.config.status.condition("Available").unwrap().status, "False");
+}
+
+#[test]
+fn a_paused_rollout_says_so_with_upstreams_reason() {
+    let mut world = under_way();
+    edit(&mut world, |spec| spec["paused"] = true.into());
+    assert!(world.condition("Progressing").starts_with("DeploymentConfigPaused"));
+}

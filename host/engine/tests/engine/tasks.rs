@@ -169,3 +169,38 @@ fn a_policy_on_a_deployer_rollout_is_an_error() {
     assert!(!world.settle().iter().any(|effect| matches!(effect, Effect::CreateTask(_))));
     assert!(world.condition("Failed").starts_with("InvalidPolicy: a deployer pod drives"));
 }
+
+#[test]
+fn a_retry_has_the_whole_timeout_to_create_its_deployer() {
+    let mut spec = spec();
+    spec["strategy"] = json!({"type": "Custom", "customParams": {"command": ["deploy"]}});
+    let mut world = World::updating(spec, None);
+    world.settle();
+    world.elapsed = 600_000;
+    world.settle();
+    assert!(world.condition("Failed").contains("unable to create deployer pod"), "{}", world.condition("Failed"));
+    world.annotate("web-2", keys::PHASE, "New");
+    world.settle();
+    assert!(world.condition("Held").starts_with("DeployerUnavailable") && world.condition("Failed").is_empty());
+}
+
+#[test]
+fn a_rollout_that_is_driven_elsewhere_gets_no_pod_and_ends_by_its_phase() {
+    let mut world = World::updating(spec(), None);
+    world.config.annotations = Arc::new([(keys::DEPLOYER_IGNORE.into(), "true".into())].into());
+    assert!(!world.settle().iter().any(|effect| matches!(effect, Effect::CreateTask(_))));
+    assert!(world.plugins.called.is_empty());
+    world.annotate("web-2", keys::PHASE, "Complete");
+    world.settle();
+    assert!(world.condition("Progressing").starts_with("NewReplicationControllerAvailable"));
+}
+
+#[test]
+fn a_rollout_keeps_the_policy_that_it_began_with() {
+    let hook = json!({"execNewPod": {"command": ["run"]}});
+    let mut world = World::updating(spec(), Some(json!({"hooks": {"pre": hook}})));
+    world.settle();
+    world.plugins.policy = None;
+    assert_eq!(created(&mut world).name, "web-2-hook-pre");
+    assert_eq!(world.condition("Held"), "");
+}

@@ -3,11 +3,15 @@
 use super::{code, plain};
 use crate::Object;
 use crate::path::{items, text};
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIResource;
 use kube::api::{ApiResource, GroupVersionKind};
 use rollcage_api::{config, policy};
 use std::collections::BTreeMap;
+use std::time::Duration;
+
+/// Left alone, the client would retry a 503 for minutes.
+const PATIENCE: Duration = Duration::from_secs(10);
 
 pub struct Kind {
     pub resource: ApiResource,
@@ -18,7 +22,7 @@ pub struct Kind {
 /// Asks only about the API versions that the input uses, so that a broken aggregated API elsewhere does no harm.
 pub struct Kinds {
     client: kube::Client,
-    served: BTreeMap<String, Vec<APIResource>>,
+    served: BTreeMap<String, Result<Vec<APIResource>, String>>,
     /// By API version and kind: the plural, and whether it is namespaced.
     defined: BTreeMap<(String, String), (String, bool)>,
 }
@@ -44,11 +48,12 @@ impl Kinds {
         let defined = self.defined.get(&(api_version.into(), object.kind().into())).cloned();
         let defined_here = defined.is_some();
         if !defined_here && !self.served.contains_key(api_version) {
-            let resources = self.discover(api_version).await;
-            let resources = resources.with_context(|| format!("cannot list the kinds of {api_version}"))?;
+            let resources = self.discover(api_version).await.map_err(|error| error.to_string());
             self.served.insert(api_version.into(), resources);
         }
-        let mut served = self.served.get(api_version).into_iter().flatten();
+        let served = self.served.get(api_version).filter(|_| !defined_here).map(Result::as_ref).transpose();
+        let served = served.map_err(|why| anyhow!("cannot list the kinds of {api_version}: {why}"))?;
+        let mut served = served.into_iter().flatten();
         let served = served.find(|resource| resource.kind == object.kind() && !resource.name.contains('/'));
         let found = defined.or(served.map(|resource| (resource.name.clone(), resource.namespaced)));
         let version = api_version.rsplit('/').next().unwrap_or_default();
@@ -61,11 +66,14 @@ impl Kinds {
     }
 
     async fn discover(&self, api_version: &str) -> anyhow::Result<Vec<APIResource>> {
-        let list = match api_version.contains('/') {
-            true => self.client.list_api_group_resources(api_version).await,
-            false => self.client.list_core_api_resources(api_version).await,
+        let list = async {
+            match api_version.contains('/') {
+                true => self.client.list_api_group_resources(api_version).await,
+                false => self.client.list_core_api_resources(api_version).await,
+            }
         };
-        match list {
+        let down = "it is unavailable; `kubectl get apiservices` shows whether its server is down";
+        match tokio::time::timeout(PATIENCE, list).await.context(down)? {
             Ok(list) => Ok(list.resources),
             Err(error) if code(&error) == 404 => Ok(Vec::new()),
             Err(error) => Err(plain(error)),

@@ -6,6 +6,7 @@ mod generated;
 mod kinds;
 mod preflight;
 pub mod ready;
+mod triggers;
 mod wait;
 
 pub use apply::{Applied, Change};
@@ -42,6 +43,27 @@ pub struct Target {
     defined_here: bool,
 }
 
+/// The input's objects, by what the cluster says of their kinds.
+#[derive(Default)]
+pub struct Located {
+    /// In the order to apply them.
+    pub targets: Vec<Target>,
+    pub unserved: Vec<Object>,
+    /// Their API did not answer, as when the server behind an aggregated one is down.
+    pub unreachable: Vec<(Object, anyhow::Error)>,
+}
+
+impl Located {
+    /// The targets, if that is every object.
+    pub fn all(self) -> anyhow::Result<Vec<Target>> {
+        if let Some((_, error)) = self.unreachable.into_iter().next() {
+            return Err(error);
+        }
+        refuse_all(self.unserved.iter().map(kinds::unserved).collect())?;
+        Ok(self.targets)
+    }
+}
+
 impl Target {
     fn api(&self) -> Api<DynamicObject> {
         match &self.namespace {
@@ -76,40 +98,35 @@ impl Session {
         source.render(&self.options)?;
         let generated = Generated::Random(self.generated_earlier(source).await?);
         let manifests = source.render(&Options { generated, ..self.options.clone() })?;
-        let (targets, unserved) = self.locate_all(manifests, warnings).await?;
-        refuse_all(unserved.iter().map(kinds::unserved).collect())?;
+        let targets = self.locate_all(manifests, warnings).await?.all()?;
         self.preflight(targets, warnings).await
     }
 
-    /// The input's objects by name, in the order to apply them; and those of kinds that the cluster does not serve.
-    pub async fn find(
-        &mut self,
-        source: &Source,
-        warnings: &mut Vec<String>,
-    ) -> anyhow::Result<(Vec<Target>, Vec<Object>)> {
+    /// The input's objects by name.
+    pub async fn find(&mut self, source: &Source, warnings: &mut Vec<String>) -> anyhow::Result<Located> {
         self.locate_all(source.names(&self.options)?, warnings).await
     }
 
-    async fn locate_all(
-        &mut self,
-        manifests: Manifests,
-        warnings: &mut Vec<String>,
-    ) -> anyhow::Result<(Vec<Target>, Vec<Object>)> {
+    async fn locate_all(&mut self, manifests: Manifests, warnings: &mut Vec<String>) -> anyhow::Result<Located> {
         warnings.extend(manifests.warnings);
         self.kinds.define(&manifests.objects);
-        let (mut targets, mut unserved) = (Vec::new(), Vec::new());
+        let mut located = Located::default();
         for object in manifests.objects {
-            match self.locate(&object).await? {
-                Some(target) => targets.push(target),
-                None => unserved.push(object),
+            match self.kinds.find(&object).await {
+                Ok(Some(kind)) => located.targets.push(self.target(&object, kind)?),
+                Ok(None) => located.unserved.push(object),
+                Err(error) => located.unreachable.push((object, error)),
             }
         }
-        targets.sort_by_key(|target| kinds::rank(&target.object));
-        Ok((targets, unserved))
+        located.targets.sort_by_key(|target| kinds::rank(&target.object));
+        Ok(located)
     }
 
     async fn locate(&mut self, object: &Object) -> anyhow::Result<Option<Target>> {
-        let Some(kind) = self.kinds.find(object).await? else { return Ok(None) };
+        self.kinds.find(object).await?.map(|kind| self.target(object, kind)).transpose()
+    }
+
+    fn target(&self, object: &Object, kind: kinds::Kind) -> anyhow::Result<Target> {
         let namespace = match kind.namespaced {
             true => Some(
                 object.destination(self.namespace.as_deref())?.unwrap_or(self.client.default_namespace()).to_string(),
@@ -117,7 +134,7 @@ impl Session {
             false => None,
         };
         let (object, client) = (object.clone(), self.client.clone());
-        Ok(Some(Target { object, namespace, resource: kind.resource, client, defined_here: kind.defined_here }))
+        Ok(Target { object, namespace, resource: kind.resource, client, defined_here: kind.defined_here })
     }
 }
 

@@ -164,3 +164,15 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_folder_may_hold_10_000_files() {
+    let folder = tempfile::tempdir().unwrap();
+    let inputs = rollcage_manifests::Inputs { files: vec![folder.path().into()], ..Default::default() };
+    let add = |index: usize| std::fs::write(folder.path().join(format!("{index}.yaml")), "").unwrap();
+    let load = || rollcage_manifests::Source::load(&inputs).err().map(|error| error.to_string()).unwrap_or_default();
+    (0..10_000).for_each(add);
+    assert!(!load().contains("limit"));
+    add(10_000);
+    assert!(load().contains("the limit of 10000 files"));
+}

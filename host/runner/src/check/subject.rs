@@ -1,5 +1,6 @@
 //! The plugin under test, and how it is put into a world.
 
+use super::worlds::push;
 use crate::scenario::{Duration, Either, FORMAT, Many, MetricRule, PodRule, Reading, Scenario};
 use crate::{Component, Plugins};
 use rollcage_api::contract::Interface;
@@ -35,8 +36,8 @@ impl Role {
     pub fn fill(self, policy: &mut Value, uses: Value) {
         match self {
             Role::Strategy => policy["strategy"] = uses,
-            Role::Acceptance => policy["acceptance"] = json!([uses]),
-            Role::Gate => policy["gates"] = json!([uses]),
+            Role::Acceptance => push(policy, "acceptance", uses),
+            Role::Gate => push(policy, "gates", uses),
             Role::HookPolicy => policy["hookPolicy"] = uses,
         }
     }

@@ -62,7 +62,7 @@ fn with(mut object: Value, key: &str, value: Value) -> Value {
     object
 }
 
-fn push(world: &mut Value, key: &str, item: Value) {
+pub fn push(world: &mut Value, key: &str, item: Value) {
     match &mut world[key] {
         Value::Array(items) => items.push(item),
         absent => *absent = json!([item]),

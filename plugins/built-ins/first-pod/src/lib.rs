@@ -42,15 +42,8 @@ impl Acceptance for FirstPod {
         if snapshot.context.desired == 0 {
             return Ok(Judgement::accept("there are no pods to check"));
         }
-        let earlier = std::mem::take(&mut state.seen);
-        for pod in snapshot.new.active_pods() {
-            let (all_ready, seen) = readiness(pod, earlier.get(&pod.name).copied().unwrap_or(0));
-            if all_ready {
-                return Ok(Judgement::accept(format!("every container of pod {} has become ready", pod.name)));
-            }
-            if self.each_container_once && seen != 0 && state.seen.len() < MOST_FOLLOWED {
-                state.seen.insert(pod.name.clone(), seen);
-            }
+        if let Some(pod) = self.find_ready(state, snapshot.new.active_pods()) {
+            return Ok(Judgement::accept(format!("every container of pod {} has become ready", pod.name)));
         }
         // A pod gets its full time even if the rollout was paused, or scaled to 0, before it was created.
         let oldest = snapshot.new.active_pods().map(|pod| pod.created).min();
@@ -65,6 +58,19 @@ impl Acceptance for FirstPod {
 }
 
 rollcage_sdk::export!(FirstPod: Acceptance);
+
+impl FirstPod {
+    fn find_ready<'a>(&self, state: &mut State, mut pods: impl Iterator<Item = &'a Pod>) -> Option<&'a Pod> {
+        let earlier = std::mem::take(&mut state.seen);
+        pods.find(|pod| {
+            let (all_ready, seen) = readiness(pod, earlier.get(&pod.name).copied().unwrap_or(0));
+            if self.each_container_once && seen != 0 && state.seen.len() < MOST_FOLLOWED {
+                state.seen.insert(pod.name.clone(), seen);
+            }
+            all_ready
+        })
+    }
+}
 
 /// Whether each container is ready or among `seen`, and `seen` with the ready ones added.
 fn readiness(pod: &Pod, mut seen: u64) -> (bool, u64) {
@@ -89,7 +95,7 @@ mod tests {
     }
 
     #[test]
-    fn containers_that_take_turns_pass_only_if_remembered() {
+    fn containers_that_take_turns_pass_only_by_the_looser_rule() {
         let pod = |ready: &[(&str, bool, bool)]| {
             let container = |&(name, init, ready): &(&str, bool, bool)| {
                 let (restarts, waiting, last_termination, extra) = Default::default();
@@ -113,11 +119,14 @@ mod tests {
                 extra,
             }
         };
-        let (passed, seen) = readiness(&pod(&[("app", false, true), ("proxy", false, false)]), 0);
-        assert!(!passed);
-        let later = pod(&[("setup", true, false), ("proxy", false, true), ("app", false, false)]);
-        assert!(readiness(&later, seen).0);
-        assert!(!readiness(&later, 0).0);
-        assert!(!readiness(&pod(&[]), 0).0);
+        for each_container_once in [false, true] {
+            let (plugin, mut state) = (FirstPod { each_container_once, ..FirstPod::default() }, State::default());
+            let mut passes = |ready| plugin.find_ready(&mut state, [&pod(ready)].into_iter()).is_some();
+            assert!(!passes(&[]));
+            assert!(!passes(&[("app", false, true), ("proxy", false, false)]));
+            let in_turn = passes(&[("setup", true, false), ("proxy", false, true), ("app", false, false)]);
+            assert_eq!(in_turn, each_container_once);
+            assert!(passes(&[("app", false, true), ("proxy", false, true)]));
+        }
     }
 }
