@@ -186,3 +186,10 @@ name: an observed check that no step asks for is called, and not waited for
 config: {replicas: 2}
 policy: {strategy: {plugin: basic}, budget: {maxSurge: 100%}, acceptance: [{plugin: first-pod, mode: Observe}]}
 expect: {outcome: Complete, duration: 1s, says: [ready]}
+---
+scenario: 1
+name: Recreate that is scaled to 0 and back still waits for the old pods to stop
+config: {replicas: 1, strategy: {type: Recreate}}
+pods: {stopsAfter: 5s}
+events: [{at: 0s, scale: 0}, {at: 1s, scale: 1}]
+expect: {outcome: Complete, at: {4s: {new: 0}}}

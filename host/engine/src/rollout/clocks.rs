@@ -59,10 +59,6 @@ impl Run<'_> {
         }
         let (target, sizes) = (self.state.target, self.sizes());
         let (new, old) = (self.me().serving(), self.old(|member| member.serving()));
-        let lingering =
-            self.old(
-                |member| if self.budget(self.desired).exclusive { member.counts.live() } else { member.counts.active },
-            );
         let wanted_weight =
             self.state.intent.as_ref().filter(|_| self.state.stage == Stage::Strategy).map(|intent| intent.weight);
         if new < target.new {
@@ -73,7 +69,7 @@ impl Run<'_> {
             Some(format!("{new} of {} new pods are available{cause}", target.new))
         } else if old < target.old {
             Some(format!("{old} of {} old pods are available", target.old))
-        } else if sizes != target || (target.old == 0 && lingering > 0) {
+        } else if sizes != target || (target.old == 0 && self.lingering() > 0) {
             Some("pods that should go are still there".into())
         } else {
             wanted_weight

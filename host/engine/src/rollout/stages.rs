@@ -70,11 +70,17 @@ impl Run<'_> {
         if available < desired {
             return self.wait_for(format!("{} of {desired} new pods to become available", desired - available));
         }
-        if !self.has_arrived(weight) || self.old(|member| member.counts.active) > 0 {
+        if !self.has_arrived(weight) || self.lingering() > 0 {
             return self.wait_for("the old side to reach zero");
         }
         self.enter(Stage::Checks);
         Step::Again
+    }
+
+    /// Old pods that must go before the rollout ends. Between rollouts, scaling does not wait for terminating ones.
+    pub(super) fn lingering(&self) -> u32 {
+        let exclusive = self.budget(self.desired).exclusive;
+        self.old(|member| if exclusive { member.counts.live() } else { member.counts.active })
     }
 
     /// Returns the weight that goes with it.
