@@ -80,3 +80,8 @@ pub fn can_steer(snapshot: &Snapshot, weight: u8) -> bool {
         _ => false,
     }
 }
+
+/// The standard library's older copy ignores the initial heap, so each call would pay the kernel to grow its memory.
+#[cfg(target_family = "wasm")]
+#[global_allocator]
+static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
