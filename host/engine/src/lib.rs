@@ -3,6 +3,7 @@
 //! The engine does no I/O and keeps nothing between calls. A driver calls [`reconcile`] whenever anything that a
 //! config owns changes, applies the [`Plan`], and calls again until a plan has no effects.
 
+mod blueprint;
 mod effect;
 mod fleet;
 mod guard;
@@ -17,6 +18,7 @@ mod status;
 mod steady;
 mod trigger;
 
+pub use blueprint::Blueprint;
 pub use effect::{Effect, Event, Id, NewRevision, NewTask, Plan, Read, Save, WeightChange};
 pub use host::{Backend, Host, Route, Service};
 pub use observed::{Config, Observed, Pod, Refusal, RefusalKind, Replies, Reply, Revision, Task, TaskKind, TaskState};

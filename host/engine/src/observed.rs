@@ -1,6 +1,6 @@
 //! What a driver has seen of one config.
 
-use crate::Record;
+use crate::{Blueprint, Record};
 use rollcage_api::config::Spec;
 use rollcage_api::contract::{self, Counts, HookFault, Measurement};
 use rollcage_api::status::Status;
@@ -81,9 +81,7 @@ pub struct Revision {
     pub settled: bool,
     /// Why the cluster cannot create its pods.
     pub refusal: Option<String>,
-    pub selector: Arc<Map>,
-    /// Its pod template, through [`rollcage_api::template::redact`].
-    pub template: Arc<str>,
+    pub blueprint: Blueprint,
     /// The cluster's own counts, for an adopted revision whose pods the driver cannot see.
     pub reported: Option<Counts>,
     pub record: Record,

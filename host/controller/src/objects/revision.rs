@@ -1,12 +1,11 @@
 use super::{Cached, Condition, Object, Reading, digest, part, true_condition};
 use crate::table::Entry;
 use rollcage_api::contract::Counts;
-use rollcage_api::{Map, config, keys, names, template};
-use rollcage_engine::{Record, Revision};
+use rollcage_api::{Map, config, keys, names};
+use rollcage_engine::{Blueprint, Record, Revision};
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
-use std::sync::Arc;
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -47,12 +46,12 @@ impl Cached for Revision {
                 previous.map(|previous| &previous.value.record),
             )
         });
-        let (selector, template, pods_are_watched) = match same(1) {
-            Some(same) => (same.selector.clone(), same.template.clone(), same.reported.is_none()),
+        let (blueprint, pods_are_watched) = match same(1) {
+            Some(same) => (same.blueprint.clone(), same.reported.is_none()),
             None => {
                 let template: Value = part(spec.template);
                 let watched = template["metadata"]["labels"][keys::CONFIG_LABEL] == config.as_str();
-                (Arc::new(part(spec.selector)), template::redact(template).into(), watched)
+                (Blueprint::new(part(spec.selector), template), watched)
             }
         };
         let reported = Counts {
@@ -71,8 +70,7 @@ impl Cached for Revision {
             min_ready_seconds: spec.min_ready_seconds,
             settled: status.observed_generation >= meta.generation && status.replicas == spec.replicas,
             refusal: true_condition(&status.conditions, "ReplicaFailure").map(|condition| condition.message.clone()),
-            selector,
-            template,
+            blueprint: if spec.replicas == 0 && record.is_finished() { blueprint.packed() } else { blueprint },
             reported: (!pods_are_watched).then_some(reported),
             record,
         };

@@ -76,11 +76,12 @@ impl Run<'_> {
         let mut pods: Vec<_> = member.pods.iter().map(show_pod).collect();
         pods.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         let revision = member.revision;
+        let (selector, template) = revision.blueprint.open();
         Revision {
             name: revision.name.clone(),
             version: u64::try_from(revision.record.version).unwrap_or(0),
-            selector: revision.selector.clone(),
-            template: revision.template.clone(),
+            selector,
+            template,
             size: revision.size,
             counts: member.counts,
             pods,

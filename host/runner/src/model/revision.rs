@@ -5,7 +5,7 @@ use super::pod::Pod;
 use crate::scenario::{MAX_REPLICAS, PodId, PodRule};
 use rollcage_api::contract::{self, Container, PodPhase};
 use rollcage_api::time::Time;
-use rollcage_api::{Map, keys, template};
+use rollcage_api::{Map, keys};
 use rollcage_engine::{NewRevision, Record};
 use serde_json::Value;
 use std::cmp::Reverse;
@@ -40,8 +40,7 @@ impl Revision {
             labelled: new.labels.contains_key(keys::CONFIG_NAME),
             min_ready_seconds: new.min_ready_seconds,
             settled: true,
-            selector: Arc::new(new.selector.clone()),
-            template: template::redact(new.template.clone()).into(),
+            blueprint: rollcage_engine::Blueprint::new(new.selector.clone(), new.template.clone()),
             record: Record::read(|key| new.annotations.get(key).map(String::as_str), None),
             ..Default::default()
         };
