@@ -176,3 +176,16 @@ fn a_folder_may_hold_10_000_files() {
     add(10_000);
     assert!(load().contains("the limit of 10000 files"));
 }
+
+#[test]
+fn the_whole_input_may_have_64_mib() {
+    let folder = tempfile::tempdir().unwrap();
+    let inputs = Inputs { files: vec![folder.path().into()], ..Default::default() };
+    let load = || rollcage_manifests::Source::load(&inputs).err().map(|error| error.to_string()).unwrap_or_default();
+    let object = r#"{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}}"#;
+    let padded = object.to_owned() + &" ".repeat((8 << 20) - object.len());
+    (0..8).for_each(|index| std::fs::write(folder.path().join(format!("{index}.json")), &padded).unwrap());
+    assert_eq!(load(), "");
+    std::fs::write(folder.path().join("last.yaml"), "\n").unwrap();
+    assert!(load().contains("last.yaml takes the input over the limit of 64 MiB"));
+}
