@@ -138,6 +138,7 @@ impl Projects {
 #[tokio::test]
 async fn rust() {
     let projects = Projects::new("rust").await;
+    // They share a name and a target folder, and each must still get its own component.
     for kind in KINDS {
         assert_has(&projects.run(&["plugin", "build", kind]).await.success(), &format!("mine.wasm: {kind}, "));
         projects.run(&["test", kind]).await.success();

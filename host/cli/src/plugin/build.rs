@@ -90,7 +90,10 @@ fn javascript(folder: &Path, world: &str, output: &Path) -> anyhow::Result<bool>
 
 fn rust(folder: &Path, output: &Path) -> anyhow::Result<bool> {
     let mut cargo = cargo(folder)?;
-    cargo.args(["build", "--release", "--target", RUST_TARGET, "--message-format", "json-render-diagnostics"]);
+    cargo.args(["rustc", "--lib", "--release", "--target", RUST_TARGET, "--message-format", "json-render-diagnostics"]);
+    // In a shared target folder, cargo would take another project of the same name for this one, and build nothing.
+    let project = rollcage_api::plugin::sha256(folder.as_os_str().as_encoded_bytes());
+    cargo.args(["--", "--cfg", &format!("rollcage_project=\"{project}\"")]);
     let ran = cargo.current_dir(folder).stderr(Stdio::inherit()).output().context("cannot run cargo")?;
     if !ran.status.success() {
         return Ok(false);
