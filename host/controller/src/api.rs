@@ -95,7 +95,8 @@ impl Api {
         if !self.tenure.holds() {
             return Err(Error::unanswered(anyhow::anyhow!("this host is not the leader")));
         }
-        self.send(method, &format!("{path}?fieldManager=rollcage"), body).await
+        // The server would parse the body a second time, for warnings that nobody reads.
+        self.send(method, &format!("{path}?fieldManager=rollcage&fieldValidation=Ignore"), body).await
     }
 
     pub fn may_write_now(&self) -> bool {

@@ -29,6 +29,11 @@ pub fn first_annotation() -> Vec<Value> {
     vec![test("/metadata/annotations", Value::Null), set("/metadata/annotations", json!({keys::VERSION: "-1"}))]
 }
 
+/// The server then stops tracking who owns each field, which makes every later write cheaper and the object smaller.
+pub fn clear_managed_fields() -> Value {
+    set("/metadata/managedFields", json!([{}]))
+}
+
 pub fn resize(from: u32, to: u32) -> Vec<Value> {
     vec![test("/spec/replicas", from), set("/spec/replicas", to)]
 }

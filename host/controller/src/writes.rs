@@ -4,10 +4,11 @@ use crate::Host;
 use crate::api::{self, Kind};
 use crate::cache::{self, Shelf};
 use crate::objects::{Cached, Object};
-use crate::patch::{annotation, first_annotation, put, resize, reweigh, set, test};
+use crate::patch::{annotation, clear_managed_fields, first_annotation, put, resize, reweigh, set, test};
 use crate::worker::View;
 use bytes::Bytes;
 use http::Method;
+use rollcage_api::status::Phase;
 use rollcage_api::{config, keys};
 use rollcage_engine::{Effect, Id, NewRevision, NewTask, RefusalKind, Revision, Save, Task, TaskKind};
 use serde_json::{Value, json};
@@ -130,6 +131,8 @@ impl Writer<'_> {
         change.extend(annotations.iter().flat_map(|(key, value)| put(&annotation(key), value.clone())));
         change.extend(save.resize.into_iter().flat_map(|(from, to)| resize(from, to)));
         let before = self.view.revisions.iter().find(|before| before.uid == revision.uid);
+        let is_fresh = save.fence.sequence.is_none() && save.fence.phase.as_deref() == Some(Phase::New.name());
+        change.extend(is_fresh.then(clear_managed_fields));
         if before.is_some_and(|before| before.record.version < 0) {
             // An adopted revision may have no annotations at all, and a patch cannot add to what is not there.
             let _ = self.patch(Kind::REVISION, REVISIONS, revision, first_annotation()).await;

@@ -62,6 +62,7 @@ async fn a_revision_has_upstreams_names_labels_and_owner() {
     );
     assert_eq!(revision["spec"]["template"].annotation(keys::REVISION_NAME), "web-1");
     assert_eq!(revision["spec"]["minReadySeconds"], 1);
+    assert_eq!(revision["metadata"]["managedFields"], Value::Null, "tracking them slows every write");
     let owner = &revision["metadata"]["ownerReferences"][0];
     assert_eq!(
         (&owner["uid"], &owner["controller"], &owner["blockOwnerDeletion"]),
