@@ -25,7 +25,7 @@ struct Options {
     #[arg(long)]
     dev: bool,
     /// Timed updates per case, of which the median counts
-    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = 15, value_parser = clap::value_parser!(u32).range(1..))]
     repeats: u32,
     /// The same for OpenShift's deployer, which is slow. With 0 it is left out
     #[arg(long, default_value_t = 3)]
@@ -36,6 +36,9 @@ struct Options {
     /// Numbers of workloads that are updated at once
     #[arg(long, value_delimiter = ',', default_value = "100,1000", value_parser = clap::value_parser!(u32).range(1..))]
     fleets: Vec<u32>,
+    /// Runs of each fleet of under 1,000 workloads, of which the median counts
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
+    fleet_repeats: u32,
     /// Settled workloads
     #[arg(long, default_value_t = 10_000, value_parser = clap::value_parser!(u32).range(1..))]
     settled: u32,

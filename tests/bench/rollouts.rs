@@ -90,17 +90,35 @@ async fn update_at_once(testbed: &Testbed, peer: Peer, count: u32) -> anyhow::Re
     Ok(Cost { seconds, cpu_seconds: after.cpu_seconds - before.cpu_seconds, peak_mib: after.peak_mib, writes_each })
 }
 
+/// Rollcage's cost and the Deployment controller's. They take turns, so that a drift of the machine's speed hits both.
+async fn median_costs(testbed: &Testbed, count: u32, repeats: u32) -> anyhow::Result<[Cost; 2]> {
+    let mut costs = [Vec::new(), Vec::new()];
+    for _ in 0..repeats {
+        for (peer, costs) in [Peer::Rollcage, Peer::Deployments].into_iter().zip(&mut costs) {
+            costs.push(update_at_once(testbed, peer, count).await?);
+        }
+    }
+    Ok(costs.map(|costs| {
+        let of = |read: fn(&Cost) -> f64| median(costs.iter().map(read).collect());
+        Cost {
+            seconds: of(|cost| cost.seconds),
+            cpu_seconds: of(|cost| cost.cpu_seconds),
+            peak_mib: of(|cost| cost.peak_mib),
+            writes_each: of(|cost| cost.writes_each),
+        }
+    }))
+}
+
 pub async fn fleets(testbed: &Testbed, options: &Options, report: &mut Report) -> anyhow::Result<()> {
     let mut previous: Option<(u32, Cost, Cost)> = None;
     for &count in &options.fleets {
-        let ours = update_at_once(testbed, Peer::Rollcage, count).await?;
-        let theirs = update_at_once(testbed, Peer::Deployments, count).await?;
+        let is_large = count >= 1000;
+        let [ours, theirs] = median_costs(testbed, count, if is_large { 1 } else { options.fleet_repeats }).await?;
         let mut add = |what: &str, unit, read: fn(&Cost) -> f64, most: Option<f64>| {
             let figure =
                 Figure::new(format!("{count} workloads of 3 replicas updated at once: {what}"), read(&ours), unit);
             report.add(figure.beside(read(&theirs)).target(most.map(Target::WithinDeployments)))
         };
-        let is_large = count >= 1000;
         add("wall time", "s", |cost| cost.seconds, Some(if is_large { 0.8 } else { 1.0 }))?;
         add("CPU", "s", |cost| cost.cpu_seconds, Some(0.25))?;
         add("API writes per rollout", "", |cost| cost.writes_each, Some(1.0))?;

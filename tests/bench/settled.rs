@@ -15,6 +15,8 @@ pub async fn measure(testbed: &Testbed, options: &Options, report: &mut Report) 
     // Copies take a third of the writes that real rollouts would. A host that found fault with one would write to it.
     for_each(options.settled - 1, |index| copy(&ns, &config, &revisions, index)).await;
 
+    until_nothing_is_written(&ns).await?;
+
     let (writes, start) = (testbed.writes()?, Instant::now());
     let host = ns.host_builder().all_namespaces().spawn().await;
     while !host.log().contains("host is ready") {
@@ -41,6 +43,18 @@ pub async fn measure(testbed: &Testbed, options: &Options, report: &mut Report) 
     report.add(figure("peak memory", after.peak_mib, "MiB").target(Target::AtMost(250.0)))?;
     report.add(figure("API writes, start-up included", testbed.writes()? - writes, "").target(Target::AtMost(0.0)))?;
     report.add(figure("CPU at rest", cpu, "% of a core").target(Target::AtMost(1.0)))
+}
+
+/// The replication controller gives each copy a status, and lags minutes behind.
+async fn until_nothing_is_written(ns: &Namespace) -> anyhow::Result<()> {
+    let (page, mut latest) = (format!("{}?limit=1", ns.path("rc", "")), Value::Null);
+    loop {
+        let version = ns.request(http::Method::GET, &page, &Value::Null).await?["metadata"]["resourceVersion"].take();
+        if std::mem::replace(&mut latest, version) == latest {
+            return Ok(());
+        }
+        tokio::time::sleep(Duration::from_secs(2)).await;
+    }
 }
 
 async fn roll_out_three_times(ns: &Namespace) -> (Value, Vec<Value>) {
