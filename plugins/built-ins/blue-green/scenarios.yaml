@@ -113,3 +113,14 @@ policy:
   strategy: {plugin: blue-green, params: {}}
   budget: {maxSurge: 100%}
 expect: {reason: InvalidPolicy, message: traffic.stableService}
+---
+scenario: 1
+name: a scale-up before the first decision that leaves no room for a switch ends as a rolling update
+config: {replicas: 1}
+policy:
+  strategy: {plugin: blue-green, params: {}}
+  hooks: {pre: {execNewPod: {command: ["true"]}}}
+  budget: {maxSurge: 1, maxUnavailable: 0}
+  traffic: {stableService: app}
+events: [{at: 0s, scale: 2}]
+expect: {outcome: Complete, resizes: o2 n1 o1 n2 o0}

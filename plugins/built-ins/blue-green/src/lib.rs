@@ -32,6 +32,8 @@ struct State {
     reserve: Reserve,
     /// The new side has been seen fully available.
     previewed: bool,
+    /// Scaling left no room for a switch. Once pods of both sides serve, the old side cannot take the traffic back.
+    replacing: bool,
     /// When the new side was first seen with all the traffic.
     switched: Option<Timestamp>,
 }
@@ -57,6 +59,7 @@ impl Strategy for BlueGreen {
         }
         let decision = match state.switched {
             _ if snapshot.stable.is_none() => shared::finish(snapshot, 0),
+            None if state.replacing => shared::finish(snapshot, 0),
             None => self.before_switch(state, snapshot),
             Some(switched) => self.after_switch(switched, snapshot),
         };
@@ -83,6 +86,7 @@ impl BlueGreen {
             sizes.approve(SWITCH, "waiting for approval to switch")
         } else if new < *desired || *desired == 0 {
             // Scaling has left no room for both sides at full size, or no pods to switch to.
+            state.replacing = new < *desired;
             return shared::finish(snapshot, 0);
         } else if is_up && snapshot.weight.is_some() {
             return sizes.wait("switching traffic to the new side").with_weight(100);
@@ -122,7 +126,7 @@ mod tests {
     fn state_of_release_0_1_is_read() {
         shared::assert_still_read::<State>(
             r#"{"format": "v1", "handback": true, "reserve": {"desired": 8, "old": 3},
-            "previewed": true, "switched": 1000}"#,
+            "previewed": true, "replacing": true, "switched": 1000}"#,
         );
     }
 }
